@@ -1,10 +1,8 @@
 // Package trace reads, writes, describes and synthesises traces of VM requests.
 package trace
 
-import (
-	"cmp"
-	"slices"
-)
+// MaxVMs is the most VMs that a trace may hold, and the most rows that a trace file may have.
+const MaxVMs = 100_000_000
 
 // VM is one request of a Trace.
 type VM struct {
@@ -19,9 +17,14 @@ type VM struct {
 type Trace struct {
 	Name      string
 	Synthetic bool
-	Flavors   []Vector // the distinct request sizes
+	Flavors   []Vector // the distinct request sizes, in order of first use
 	VMs       []VM     // in order of creation
 	Releases  []int32  // the numbers of the VMs that are deleted, in order of release
+	// Notes tells, with counts, what reading the file skipped or reinterpreted. Commands print them.
+	Notes []string
+
+	ids    labels // one for each VM, or none if the VMs go by their numbers
+	splits Splits // zero unless they differ from the usual shares
 }
 
 // Request describes one VM to New.
@@ -35,34 +38,49 @@ type Request struct {
 // come before its creations, and a VM that lives 0 s is released right after it is placed.
 func New(name string, requests []Request) *Trace {
 	t := &Trace{Name: name, VMs: make([]VM, len(requests))}
-	flavors := map[Vector]int32{}
+	var flavors flavorSet
 	for i, r := range requests {
-		flavor, known := flavors[r.Size]
-		if !known {
-			flavor = int32(len(t.Flavors))
-			flavors[r.Size] = flavor
-			t.Flavors = append(t.Flavors, r.Size)
-		}
-		t.VMs[i] = VM{Arrival: r.Arrival, Release: Never, Flavor: flavor}
+		t.VMs[i] = VM{Arrival: r.Arrival, Release: Never, Flavor: flavors.add(r.Size)}
 		if r.Lifetime != Never {
 			t.VMs[i].Release = r.Arrival + r.Lifetime
 		}
 	}
-	slices.SortStableFunc(t.VMs, func(a, b VM) int { return cmp.Compare(a.Arrival, b.Arrival) })
-	for i, vm := range t.VMs {
-		if vm.Release != Never {
-			t.Releases = append(t.Releases, int32(i))
-		}
-	}
-	slices.SortStableFunc(t.Releases, func(a, b int32) int { return cmp.Compare(t.VMs[a].Release, t.VMs[b].Release) })
-	released := 0
-	for i := range t.VMs {
-		for released < len(t.Releases) && int(t.Releases[released]) < i && t.VMs[t.Releases[released]].Release <= t.VMs[i].Arrival {
-			released++
-		}
-		t.VMs[i].Released = int32(released)
-	}
+	t.Flavors = flavors.sizes
+	t.sortArrivals()
+	t.orderReleases()
+	t.numberFlavors()
 	return t
+}
+
+// End returns the last finite time: that of the last creation or the last release.
+func (t *Trace) End() Time {
+	if len(t.VMs) == 0 {
+		return 0
+	}
+	end := t.VMs[len(t.VMs)-1].Arrival
+	if n := len(t.Releases); n > 0 {
+		end = max(end, t.VMs[t.Releases[n-1]].Release)
+	}
+	return end
+}
+
+// Events yields every creation and release in order: the VM's number, and true for a creation.
+func (t *Trace) Events(yield func(vm int, created bool) bool) {
+	next := 0
+	releaseUpTo := func(end int) bool {
+		for ; next < end; next++ {
+			if !yield(int(t.Releases[next]), false) {
+				return false
+			}
+		}
+		return true
+	}
+	for i, vm := range t.VMs {
+		if !releaseUpTo(int(vm.Released)) || !yield(i, true) {
+			return
+		}
+	}
+	releaseUpTo(len(t.Releases))
 }
 
 // Span is the VMs numbered from Start up to, but not including, End.
@@ -74,8 +92,12 @@ func (s Span) Len() int { return s.End - s.Start }
 // Splits divides a trace by VM number.
 type Splits struct{ Train, Validation, Test Span }
 
-// Splits returns the first 45% of the VMs, the next 15% and the last 40%.
+// Splits returns the first 45% of the VMs, the next 15% and the last 40%. Those of an
+// Overlay hold the copies of the original's.
 func (t *Trace) Splits() Splits {
+	if t.splits != (Splits{}) {
+		return t.splits
+	}
 	n := len(t.VMs)
 	return Splits{Span{0, n * 45 / 100}, Span{n * 45 / 100, n * 60 / 100}, Span{n * 60 / 100, n}}
 }
