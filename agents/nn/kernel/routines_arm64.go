@@ -1,0 +1,3 @@
+package kernel
+
+func vectorRoutines() []*routines { return []*routines{&neon} }

@@ -1,0 +1,177 @@
+package nn
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/vmsched/vmsched/agents/nn/mlp"
+)
+
+// A learner trains PPO's losses on random batches that depend on the step alone.
+type learner struct {
+	*Trainer
+	actor, critic *mlp.Network
+	batches       []batch
+}
+
+func newLearner(t *testing.T, shards int, opt Optimizer) learner {
+	t.Helper()
+	rng := rand.New(rand.NewPCG(1, 2))
+	l := learner{
+		actor:   mlp.New([]int{features, 50, 45, 1}, 1, rng),
+		critic:  mlp.New([]int{features, 17, 1}, 1, rng),
+		batches: make([]batch, shards),
+	}
+	var err error
+	l.Trainer, err = NewTrainer(shards, opt, func(shard int, g *Graph) []Node {
+		return model{g, &l.batches[shard], l.actor, l.critic}.ppo()
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
+func (l learner) train(t *testing.T, steps int) {
+	t.Helper()
+	for range steps {
+		_, step := l.State()
+		if _, err := l.Step(func(shard int) {
+			rng := rand.New(rand.NewPCG(uint64(*step), uint64(shard)))
+			l.batches[shard].draw(rng, 1+rng.IntN(40), 1+rng.IntN(6))
+		}); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func (l learner) state() []float32 {
+	moments, steps := l.State()
+	return slices.Concat(l.actor.Params, l.critic.Params, moments, []float32{float32(*steps)})
+}
+
+var usual = Optimizer{LearningRate: 0.01, MaxGradNorm: 0.5}
+
+func TestTrainingIsTheSameOnAnyNumberOfCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var want []float32
+	for _, cores := range []int{1, 2, 3, 8} {
+		runtime.GOMAXPROCS(cores)
+		l := newLearner(t, 5, usual)
+		if l.train(t, 10); want == nil {
+			want = l.state()
+		} else if !slices.Equal(l.state(), want) {
+			t.Errorf("%d cores give another result than 1", cores)
+		}
+	}
+}
+
+func TestTrainingResumesExactlyFromItsState(t *testing.T) {
+	original, resumed := newLearner(t, 2, usual), newLearner(t, 2, usual)
+	original.train(t, 4)
+	copy(resumed.actor.Params, original.actor.Params)
+	copy(resumed.critic.Params, original.critic.Params)
+	savedMoments, savedSteps := original.State()
+	moments, steps := resumed.State()
+	copy(moments, savedMoments)
+	*steps = *savedSteps
+
+	original.train(t, 4)
+	resumed.train(t, 4)
+	if !slices.Equal(original.state(), resumed.state()) {
+		t.Error("the resumed run differs")
+	}
+}
+
+func TestStepsFollowAdamOnTheClippedMeanGradient(t *testing.T) {
+	for _, limit := range []float64{0, 0.5} {
+		l := newLearner(t, 3, Optimizer{MaxGradNorm: float32(limit)})
+		type moments struct{ mean, square float64 }
+		history := map[*float32]moments{}
+		for step := 1.0; step <= 5; step++ {
+			l.LearningRate = float32(0.01 / step)
+			before := []*mlp.Network{l.actor.Clone(), l.critic.Clone()}
+			l.train(t, 1)
+			for n, net := range l.graphs[0].networks {
+				gradient, norm := make([]float64, len(net.Params)), 0.0
+				for i := range gradient {
+					for _, g := range l.graphs {
+						gradient[i] += float64(g.gradients[n].Data[i]) / 3
+					}
+					norm = math.Hypot(norm, gradient[i])
+				}
+				for i, g := range gradient {
+					if limit > 0 {
+						g *= min(1, limit/norm)
+					}
+					m := history[&net.Params[i]]
+					m = moments{0.9*m.mean + 0.1*g, 0.999*m.square + 0.001*g*g}
+					history[&net.Params[i]] = m
+					move := m.mean / (1 - math.Pow(0.9, step)) / (math.Sqrt(m.square/(1-math.Pow(0.999, step))) + 1e-8)
+					if want := float64(before[n].Params[i]) - 0.01/step*move; !(math.Abs(float64(net.Params[i])-want) < 1e-5) {
+						t.Fatalf("limit %g, step %g: parameter %d is %g, want %g", limit, step, i, net.Params[i], want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestDivergenceIsAnErrorAndChangesNothing(t *testing.T) {
+	nan, inf := float32(math.NaN()), float32(math.Inf(1))
+	for name, spoil := range map[string]func(b *batch){
+		"NaN feature":        func(b *batch) { b.candidates.Data[0] = nan },
+		"infinite state":     func(b *batch) { b.states.Data[0] = inf },
+		"NaN advantage":      func(b *batch) { b.advantage.Data[0] = nan },
+		"NaN old log-prob":   func(b *batch) { b.oldLogProb.Data[0] = nan },
+		"gradient overflows": func(b *batch) { b.states.Data[0] = 1e15 },
+	} {
+		l := newLearner(t, 2, usual)
+		l.train(t, 2)
+		before := l.state()
+		spoil(&l.batches[1])
+		if _, err := l.Step(func(int) {}); !errors.Is(err, ErrNotFinite) {
+			t.Errorf("%s: got error %v", name, err)
+		}
+		if !slices.Equal(l.state(), before) {
+			t.Errorf("%s: the state changed", name)
+		}
+		l.train(t, 1)
+	}
+}
+
+func TestStepsDoNotAllocate(t *testing.T) {
+	l := newLearner(t, 2, usual)
+	l.train(t, 1)
+	if allocs := testing.AllocsPerRun(10, func() { _, _ = l.Step(func(int) {}) }); allocs > 0 {
+		t.Errorf("a step allocates %g times", allocs)
+	}
+}
+
+func TestNewTrainerRefusesWhatItCannotTrain(t *testing.T) {
+	network := func() *mlp.Network { return mlp.New([]int{features, 1}, 1, rand.New(rand.NewPCG(1, 2))) }
+	shared, unused := network(), network()
+	for name, build := range map[string]func(m model) []Node{
+		"no loss":         func(model) []Node { return nil },
+		"unused network":  func(m model) []Node { return m.ppo()[:1] },
+		"unlike networks": func(m model) []Node { m.critic = network(); return m.ppo() },
+	} {
+		if _, err := NewTrainer(2, usual, func(_ int, g *Graph) []Node { return build(model{g, &batch{}, shared, unused}) }); err == nil {
+			t.Errorf("%s: no error", name)
+		}
+	}
+}
+
+func TestShardsDivideTheBatchAndGrowWithTheWork(t *testing.T) {
+	for _, c := range []struct{ batch, flops, want int }{
+		{1, 1e9, 1}, {64, 1e3, 1}, {256, 76e3, 2}, {1000, 76e3, 4}, {1024, 6e5, 8}, {1 << 16, 6e5, 64},
+	} {
+		if got := Shards(c.batch, c.flops); got != c.want {
+			t.Errorf("Shards(%d, %d) = %d, want %d", c.batch, c.flops, got, c.want)
+		}
+	}
+}
