@@ -1,5 +1,7 @@
 package trace
 
+import "slices"
+
 // flavorSet numbers distinct sizes.
 type flavorSet struct {
 	sizes   []Vector
@@ -38,4 +40,15 @@ func (t *Trace) numberFlavors() {
 		*f = place[*f] - 1
 	}
 	t.Flavors = used
+}
+
+// Resources returns CPU, Mem, and each other resource that some VM asks for.
+func (t *Trace) Resources() []int {
+	resources := []int{CPU, Mem}
+	for r := Mem + 1; r < Resources; r++ {
+		if slices.ContainsFunc(t.Flavors, func(size Vector) bool { return size[r] > 0 }) {
+			resources = append(resources, r)
+		}
+	}
+	return resources
 }
