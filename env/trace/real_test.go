@@ -26,3 +26,19 @@ func TestHuaweiReadsWhole(t *testing.T) {
 		t.Errorf("%d VMs, %d releases, %d flavours, notes %q", len(tr.VMs), len(tr.Releases), len(tr.Flavors), tr.Notes)
 	}
 }
+
+func TestHuaweiHasTheFiguresThatTheSyntheticTraceAimsAt(t *testing.T) {
+	checkFigures(t, readReal(t, "Huawei-East-1-lt.csv", Options{}), 0.005)
+}
+
+func TestAlibabasPodsReadAsPublished(t *testing.T) {
+	tr := readReal(t, "openb_pod_list_default.csv", Options{
+		CPU: Measure{Column: "cpu_milli", Per: 1000},
+		Mem: Measure{Column: "memory_mib", Per: 1024},
+		GPU: Measure{Column: "num_gpu", Times: "gpu_milli", Per: 1000},
+	})
+	s := tr.Describe(1)
+	if peak := s.Peak[GPU].Float(); len(tr.VMs) != 8152 || peak <= 65 || peak > 66 || !tr.consistent() {
+		t.Errorf("%d pods hold up to %v GPUs; notes %q", len(tr.VMs), peak, tr.Notes)
+	}
+}
