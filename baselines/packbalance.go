@@ -1,0 +1,12 @@
+package baselines
+
+import (
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
+)
+
+// PackBalance takes the PM with least free CPU, then the node with most free CPU.
+var PackBalance env.Policy = Cost(func(o *env.Observation, action int) (float64, float64) {
+	c := o.Cluster
+	return c.PMFree(c.PM(action), trace.CPU).Float(), -c.Free(action)[trace.CPU].Float()
+})
