@@ -18,26 +18,22 @@ type Optimizer struct {
 const (
 	beta1, beta2 = 0.9, 0.999
 	epsilon      = 1e-8
-
-	// partSize is how many parameters a core takes at a time.
-	partSize = 128 * kernel.Lanes
 )
 
 // adam averages the gradients of all shards and updates the networks.
 type adam struct {
 	networks []*mlp.Network
-	parts    []part
+	pieces   [][]part // a core takes a piece, which has a part of every network
 	moments  []float32
 	steps    int64
 
-	norms           []float64         // squared, of each network's gradient
 	factors         []kernel.AdamStep // for each network
-	average, update func(part int)
+	average, update func(piece int)
 }
 
 // A part is a range of one network's parameters.
 type part struct {
-	network, from  int
+	from           int
 	shards         kernel.Matrix // a row of gradients for each
 	gradients      []float32     // their average
 	means, squares []float32
@@ -48,8 +44,8 @@ type part struct {
 // for each network.
 func newAdam(graphs []*Graph) *adam {
 	networks := graphs[0].networks
-	a := &adam{networks: networks, norms: make([]float64, len(networks)), factors: make([]kernel.AdamStep, len(networks))}
-	a.average, a.update = a.averagePart, a.updatePart
+	a := &adam{networks: networks, factors: make([]kernel.AdamStep, len(networks))}
+	a.average, a.update = a.averagePiece, a.updatePiece
 
 	all := make([]kernel.Matrix, len(networks))
 	size := 0
@@ -60,15 +56,19 @@ func newAdam(graphs []*Graph) *adam {
 		}
 		size += all[i].Stride
 	}
-
 	var state kernel.Matrix // aligned rows of means, squares and average gradients
 	state.Resize(3, size)
 	a.moments = state.Data[:2*state.Stride]
+
+	a.pieces = make([][]part, pieces(len(graphs), size))
 	offset := 0
 	for i := range all {
-		for from := 0; from < all[i].Cols; from += partSize {
-			a.parts = append(a.parts, part{
-				network: i, from: from, shards: all[i].Columns(from, partSize),
+		vectors := (all[i].Cols + kernel.Lanes - 1) / kernel.Lanes
+		start := func(piece int) int { return piece * vectors / len(a.pieces) * kernel.Lanes }
+		for piece := range a.pieces {
+			from := start(piece)
+			a.pieces[piece] = append(a.pieces[piece], part{
+				from: from, shards: all[i].Columns(from, start(piece+1)-start(piece)),
 				means: state.Row(0)[offset+from:], squares: state.Row(1)[offset+from:], gradients: state.Row(2)[offset+from:],
 			})
 		}
@@ -77,16 +77,28 @@ func newAdam(graphs []*Graph) *adam {
 	return a
 }
 
-func (a *adam) step(opt Optimizer) error {
-	parallel.For(len(a.parts), a.average)
-	clear(a.norms)
-	for i := range a.parts {
-		a.norms[a.parts[i].network] += float64(a.parts[i].norm)
+// pieces returns among how many cores to share size parameters. Few and equal
+// pieces stay where they are: moving one to another core's cache takes longer
+// than updating it.
+func pieces(shards, size int) int {
+	const least, most = 1 << 10, 1 << 15
+	n := 1
+	for size/n >= 2*least && (n < shards || size/n > most) {
+		n *= 2
 	}
+	return n
+}
+
+func (a *adam) step(opt Optimizer) error {
+	parallel.For(len(a.pieces), a.average)
 	steps := float64(a.steps + 1)
 	correction := math.Sqrt(1 - math.Pow(beta2, steps))
 	rate := float64(opt.LearningRate) * correction / (1 - math.Pow(beta1, steps))
-	for i, squared := range a.norms {
+	for i := range a.networks {
+		var squared float64
+		for _, piece := range a.pieces {
+			squared += float64(piece[i].norm)
+		}
 		if !finite(squared) {
 			return fmt.Errorf("a gradient is %w", ErrNotFinite)
 		}
@@ -95,17 +107,21 @@ func (a *adam) step(opt Optimizer) error {
 			a.factors[i].Scale = opt.MaxGradNorm / norm
 		}
 	}
+	parallel.For(len(a.pieces), a.update)
 	a.steps++
-	parallel.For(len(a.parts), a.update)
 	return nil
 }
 
-func (a *adam) averagePart(i int) {
-	p := &a.parts[i]
-	p.norm = kernel.Average(p.gradients, &p.shards)
+func (a *adam) averagePiece(piece int) {
+	for i := range a.networks {
+		p := &a.pieces[piece][i]
+		p.norm = kernel.Average(p.gradients, &p.shards)
+	}
 }
 
-func (a *adam) updatePart(i int) {
-	p := &a.parts[i]
-	a.factors[p.network].Apply(a.networks[p.network].Params[p.from:][:p.shards.Cols], p.means, p.squares, p.gradients)
+func (a *adam) updatePiece(piece int) {
+	for i, net := range a.networks {
+		p := &a.pieces[piece][i]
+		a.factors[i].Apply(net.Params[p.from:][:p.shards.Cols], p.means, p.squares, p.gradients)
+	}
 }
