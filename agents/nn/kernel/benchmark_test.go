@@ -47,3 +47,11 @@ func BenchmarkGather(b *testing.B) {
 		Gather(&m, records, 28, picks)
 	}
 }
+
+func BenchmarkTranspose(b *testing.B) {
+	src := randomMatrix(rand.New(rand.NewPCG(1, 2)), 64, 64)
+	var dst Matrix
+	for b.Loop() {
+		Transpose(&dst, src)
+	}
+}
