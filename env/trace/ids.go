@@ -49,6 +49,16 @@ func (l *labels) pick(positions []int32) labels {
 	return picked
 }
 
+// ascending reports whether the labels rise as serial numbers do, which shows cheaply that none repeats.
+func (l *labels) ascending() bool {
+	for i := 1; i < len(l.ends); i++ {
+		if a, b := l.at(i-1), l.at(i); len(a) > len(b) || len(a) == len(b) && bytes.Compare(a, b) >= 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // firstUses returns, for each label, the position of the first one equal to it.
 // A map would take several times the memory and the time.
 func (l *labels) firstUses() []int32 {

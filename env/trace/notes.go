@@ -7,6 +7,7 @@ type oddity int
 
 const (
 	missingTime oddity = iota
+	totalRow
 	negativeTime
 	unsorted
 	shortRow
@@ -24,6 +25,7 @@ const (
 
 var oddityNotes = [oddities]string{
 	missingTime:       "rows without a time, skipped",
+	totalRow:          "rows of totals, skipped",
 	negativeTime:      "negative times, kept by moving the whole trace to start at 0",
 	unsorted:          "rows earlier than the row above, sorted by time",
 	shortRow:          "rows that end before their lifetime, read as never deleted",
@@ -37,6 +39,8 @@ var oddityNotes = [oddities]string{
 	orphanDeletion:    "deletions of a VM that is not running, skipped",
 	earlyDeletion:     "deletions listed before their creation at the same instant, moved after it",
 }
+
+const noDeletionsNote = "no VM is ever deleted"
 
 // tally counts each oddity and remembers the first line that has it.
 type tally [oddities]struct{ count, line int }

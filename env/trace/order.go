@@ -1,6 +1,9 @@
 package trace
 
-import "math/bits"
+import (
+	"math/bits"
+	"runtime"
+)
 
 // sortArrivals puts the VMs, and their ids, in order of arrival, keeping their order within an instant.
 func (t *Trace) sortArrivals() {
@@ -12,7 +15,11 @@ func (t *Trace) sortArrivals() {
 	for i, from := range order {
 		sorted[i] = t.VMs[from]
 	}
-	t.VMs, t.ids = sorted, t.ids.pick(order)
+	t.VMs = sorted
+	if len(sorted) > 1<<20 {
+		runtime.GC() // reusing the memory of the unsorted VMs lowers the peak by a quarter
+	}
+	t.ids = t.ids.pick(order)
 }
 
 // orderReleases sets Releases and Released by the rule that New states.

@@ -66,6 +66,12 @@ func read(path string, s *sheet.Reader, opts Options) (*Trace, error) {
 	if len(t.VMs) == 0 {
 		return nil, fmt.Errorf("%s: %s", path, strings.Join(append([]string{"no VM is created in this file"}, t.Notes...), "; "))
 	}
+	if len(t.Releases) == 0 {
+		t.Notes = append(t.Notes, noDeletionsNote)
+	}
+	if r.sawNumber && opts.TimeUnit == 0 && t.looksLikeSerialDates() {
+		t.Notes = append(t.Notes, "the times are read as seconds, but look like a spreadsheet's day numbers; if they are, set trace.time_unit to 86400")
+	}
 	if r.sawDates || r.tally[negativeTime].count > 0 {
 		t.startAtZero()
 	}
@@ -77,8 +83,12 @@ func read(path string, s *sheet.Reader, opts Options) (*Trace, error) {
 	return t, nil
 }
 
-// rowTime returns the time of the current row, or false if it has none and is to be skipped.
+// rowTime returns the time of the current row, or false if the row is to be skipped.
 func (r *reader) rowTime() (Time, bool) {
+	if id := r.Bytes(r.id); len(id) == len("total") && strings.EqualFold(string(id), "total") {
+		r.tally.add(totalRow, r.Line())
+		return 0, false
+	}
 	at := r.instant(r.time)
 	if at == Never {
 		r.tally.add(missingTime, r.Line())
@@ -124,6 +134,11 @@ func grow[T any](s []T, more int) []T {
 		return slices.Grow(s, more)
 	}
 	return append(make([]T, 0, len(s)+more), s...)
+}
+
+// looksLikeSerialDates reports whether all arrivals could be days since 1900, in the years 2000 to 2035.
+func (t *Trace) looksLikeSerialDates() bool {
+	return t.VMs[0].Arrival >= 36_526*Second && t.VMs[len(t.VMs)-1].Arrival < 49_675*Second
 }
 
 func (t *Trace) startAtZero() {

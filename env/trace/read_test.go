@@ -3,6 +3,7 @@ package trace
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -47,6 +48,8 @@ var rules = []struct{ name, file, story, note string }{
 	{"unsorted rows", rowHeader + "c,1,1,9,\na,1,1,2,\nb,1,1,2,\n", "+a@2 +b@2 +c@9", "sorted by time: 1 (first on line 3)"},
 	{"a negative time", rowHeader + "a,1,1,-5,7\nb,1,1,1,\n", "+a@0 +b@6 -a@7", "to start at 0: 1 (first on line 2)"},
 	{"a missing time", rowHeader + "a,1,1,,5\nb,1,1,1,\nc,1,1,NaN,5\n", "+b@1", "without a time, skipped: 2 (first on line 2)"},
+	{"a row of totals", rowHeader + "a,1,1,2,3\nTotal,1,1,2,3\n", "+a@2 -a@5", "totals, skipped: 1 (first on line 3)"},
+	{"dates as day numbers", rowHeader + "a,1,1,45293.5,\n", "+a@45293.5", "set trace.time_unit to 86400"},
 	{"a word for a lifetime", rowHeader + "a,1,1,0,NA\n", "+a@0", "like NaN, read as never deleted: 1"},
 	{"a short row", rowHeader + "a,1,1,0\n", "+a@0", "end before their lifetime"},
 	{"a request of zero", rowHeader + "a,0,0,0,\n", "+a@0", "no CPU or no memory, kept: 1"},
@@ -76,6 +79,10 @@ func TestEachOddityFollowsItsRuleAndIsNoted(t *testing.T) {
 			if got := story(tr); got != rule.story {
 				t.Errorf("got %q, want %q", got, rule.story)
 			}
+			if slices.Contains(tr.Notes, noDeletionsNote) != (len(tr.Releases) == 0) {
+				t.Errorf("got notes %q with %d deletions", tr.Notes, len(tr.Releases))
+			}
+			tr.Notes = slices.DeleteFunc(tr.Notes, func(note string) bool { return note == noDeletionsNote })
 			if len(tr.Notes) != min(len(rule.note), 1) || !strings.Contains(strings.Join(tr.Notes, ""), rule.note) {
 				t.Errorf("got notes %q, want %q", tr.Notes, rule.note)
 			}

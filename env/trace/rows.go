@@ -33,15 +33,10 @@ func (r *reader) readRows() error {
 	}
 	var ordering sync.WaitGroup
 	ordering.Go(t.orderReleases)
-	first := t.ids.firstUses()
+	if !t.ids.ascending() {
+		r.noteRepeatedIDs()
+	}
 	ordering.Wait()
-	t.eachReuse(first, func(vm int, running bool) {
-		if running {
-			r.tally.add(sharedID, int(r.lines[vm]))
-		} else {
-			r.tally.add(reusedID, int(r.lines[vm]))
-		}
-	})
 	return nil
 }
 
@@ -68,15 +63,22 @@ func (r *reader) releaseTime(arrival Time) Time {
 	return release
 }
 
-// eachReuse calls found for each VM that has the id of an earlier one, and tells whether such a VM
-// is still running. first is t.ids.firstUses().
-func (t *Trace) eachReuse(first []int32, found func(vm int, running bool)) {
-	busyUntil := map[int32]Time{}
-	for vm, f := range first {
-		if int(f) != vm {
-			until := max(busyUntil[f], t.VMs[f].Release)
-			found(vm, until > t.VMs[vm].Arrival)
-			busyUntil[f] = max(until, t.VMs[vm].Release)
+// noteRepeatedIDs counts the VMs that have the id of an earlier one.
+func (r *reader) noteRepeatedIDs() {
+	vms, busyUntil := r.trace.VMs, map[int32]Time{}
+	for vm, first := range r.trace.ids.firstUses() {
+		if int(first) == vm {
+			continue
 		}
+		until, seen := busyUntil[first]
+		if !seen {
+			until = vms[first].Release
+		}
+		if until > vms[vm].Arrival {
+			r.tally.add(sharedID, int(r.lines[vm]))
+		} else {
+			r.tally.add(reusedID, int(r.lines[vm]))
+		}
+		busyUntil[first] = max(until, vms[vm].Release)
 	}
 }

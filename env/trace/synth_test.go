@@ -62,6 +62,7 @@ func checkFigures(t *testing.T, tr *Trace, tolerance float64) {
 	t.Helper()
 	got := figures(tr)
 	for name, want := range huaweiFigures {
+		t.Logf("%s: %.4g", name, got[name])
 		if math.Abs(got[name]/want-1) > tolerance {
 			t.Errorf("%s is %.4g, want %g within %g%%", name, got[name], want, 100*tolerance)
 		}
