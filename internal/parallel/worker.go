@@ -97,7 +97,7 @@ func (w *worker) sleep() {
 }
 
 // poll reports whether ready turns true within patience. It yields now and
-// then, so that it never keeps a core from a goroutine that has work.
+// then, so that it never keeps a core from a goroutine or thread with work.
 func poll(ready func() bool) bool {
 	const burst = 1 << 15 // some 10 µs
 	var start time.Time
@@ -113,5 +113,6 @@ func poll(ready func() bool) bool {
 			return false
 		}
 		runtime.Gosched()
+		yieldThread()
 	}
 }
