@@ -1,0 +1,93 @@
+package tasks
+
+import (
+	"cmp"
+	"slices"
+)
+
+// job is a task on its way to a VM.
+type job struct {
+	arrival, length float64
+	cores, task     int32
+}
+
+// deal returns the jobs of each VM, in order of arrival. It goes round the VMs that have a host,
+// passing over those with too few cores, and leaves out a task that none can run.
+func (m *Model) deal(hosts []int, results []TaskResult) [][]job {
+	jobs, ring, counts := m.arrivals(), m.newRing(hosts), make([]int, len(m.VMs))
+	for _, j := range jobs {
+		vm := ring.take(int(j.cores))
+		if results[j.task].VM = vm; vm != None {
+			counts[vm]++
+		}
+	}
+	dealt, space := make([][]job, len(m.VMs)), make([]job, len(jobs))
+	for vm, count := range counts {
+		dealt[vm], space = space[:0:count], space[count:]
+	}
+	for _, j := range jobs {
+		if vm := results[j.task].VM; vm != None {
+			dealt[vm] = append(dealt[vm], j)
+		}
+	}
+	return dealt
+}
+
+// arrivals returns the tasks by arrival, and within an instant in the broker's order.
+func (m *Model) arrivals() []job {
+	jobs := make([]job, len(m.Tasks))
+	for i, t := range m.Tasks {
+		jobs[i] = job{t.Arrival, t.Length, int32(t.Cores), int32(i)}
+	}
+	shortest := m.Broker == ShortestFirst
+	slices.SortFunc(jobs, func(a, b job) int {
+		switch {
+		case a.arrival != b.arrival:
+			return cmp.Compare(a.arrival, b.arrival)
+		case shortest && a.length != b.length:
+			return cmp.Compare(a.length, b.length)
+		}
+		return int(a.task - b.task)
+	})
+	return jobs
+}
+
+// ring is the VMs that have a host, with a turn that goes round.
+type ring struct {
+	seats []seat
+	turn  int
+}
+
+type seat struct {
+	vm, cores int
+	larger    int // the next seat round the ring with more cores, or None
+}
+
+func (m *Model) newRing(hosts []int) *ring {
+	var seats []seat
+	for vm, host := range hosts {
+		if host != None {
+			seats = append(seats, seat{vm, m.VMs[vm].Cores, None})
+		}
+	}
+	var open []int // the seats that have not met a larger one yet
+	for i := range 2 * len(seats) {
+		at := i % len(seats)
+		for ; len(open) > 0 && seats[open[len(open)-1]].cores < seats[at].cores; open = open[:len(open)-1] {
+			seats[open[len(open)-1]].larger = at
+		}
+		open = append(open, at)
+	}
+	return &ring{seats: seats}
+}
+
+// take returns the next VM with at least the given cores and passes the turn on, or returns None.
+func (r *ring) take(cores int) int {
+	for at := r.turn; at != None && len(r.seats) > 0; at = r.seats[at].larger {
+		if r.seats[at].cores >= cores {
+			r.turn = (at + 1) % len(r.seats)
+			return r.seats[at].vm
+		}
+	}
+	return None
+}
