@@ -9,10 +9,19 @@ type PowerModel interface {
 	// Awake returns the watts at the given allocated shares, and the speed of the PM's VMs as a
 	// share of their speed on an uncrowded PM.
 	Awake(utilization [trace.Resources]float64) (watts, throughput float64)
+	// Optimal returns the allocated shares at which a unit of work takes least energy, with zero
+	// for a resource that does not count. All zeros stand for a PM that is full.
+	Optimal() [trace.Resources]float64
 }
 
 // LinearPower rises in a straight line with the allocated CPU, and never slows a VM down.
-type LinearPower struct{ Sleep, Idle, Peak float64 } // watts
+type LinearPower struct {
+	Sleep, Idle, Peak float64                  // watts
+	Optimum           [trace.Resources]float64 // what Optimal returns
+}
+
+// Optimal implements PowerModel.
+func (p LinearPower) Optimal() [trace.Resources]float64 { return p.Optimum }
 
 // Asleep implements PowerModel.
 func (p LinearPower) Asleep() float64 { return p.Sleep }
@@ -69,6 +78,22 @@ func (d *draw) add(e draw, times float64) {
 	d.work += times * e.work
 }
 
+// Draw returns the power of a PM that has a power model, and its allocated cores weighted by its throughput.
+func (c *Cluster) Draw(pm int) (watts, work float64) {
+	d := c.draw(pm)
+	return d.watts, d.work
+}
+
+func (c *Cluster) draw(pm int) draw {
+	power := c.Machine(pm).Power
+	if !c.Awake(pm) {
+		return draw{watts: power.Asleep()}
+	}
+	watts, throughput := power.Awake(c.Utilization(pm))
+	cores := (c.capacity[pm][trace.CPU]<<c.shift - c.PMFree(pm, trace.CPU)).Float()
+	return draw{watts, 1, cores, cores * throughput}
+}
+
 // meter follows the draw of a cluster.
 type meter struct {
 	total draw
@@ -79,13 +104,7 @@ func (m *meter) update(c *Cluster, pm int) {
 	if pm == len(m.pms) {
 		m.pms = append(m.pms, draw{})
 	}
-	power := c.Machine(pm).Power
-	d := draw{watts: power.Asleep()}
-	if c.Awake(pm) {
-		watts, throughput := power.Awake(c.Utilization(pm))
-		cores := (c.capacity[pm][trace.CPU]<<c.shift - c.PMFree(pm, trace.CPU)).Float()
-		d = draw{watts, 1, cores, cores * throughput}
-	}
+	d := c.draw(pm)
 	m.total.add(m.pms[pm], -1)
 	m.total.add(d, 1)
 	m.pms[pm] = d
