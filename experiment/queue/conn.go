@@ -1,0 +1,152 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// What all sweeps and workers share on the server.
+const (
+	jobStream     = "vmsched-jobs"
+	jobPrefix     = "vmsched.jobs." // followed by SWEEP.JOB
+	jobConsumer   = "workers"
+	recordBucket  = "vmsched-records"
+	reportBucket  = "vmsched-workers"
+	versionHeader = "Vmsched-Version"
+)
+
+// Options say how to use a server.
+type Options struct {
+	// Version names the program. Workers run only jobs of their own version.
+	Version string
+	// Replicas is the number of servers of a cluster that keep a copy of the
+	// queue, 1 by default. It counts only for whoever creates the queue.
+	Replicas int
+	// AckWait is how long a worker may be silent before its jobs go to others,
+	// 10 s by default. It counts only for whoever creates the queue.
+	AckWait time.Duration
+	// Log receives warnings. By default they go to the standard logger.
+	Log *log.Logger
+	// NATS holds credentials, TLS settings and the like.
+	NATS []nats.Option
+}
+
+// Conn is a connection to the queue. It outlasts restarts of the server.
+type Conn struct {
+	version  string
+	replicas int
+	ackWait  time.Duration // every other delay derives from it
+	log      *log.Logger
+	nats     *nats.Conn
+	js       jetstream.JetStream
+	jobs     jetstream.Stream
+	consumer jetstream.Consumer
+	records  jetstream.KeyValue
+	reports  jetstream.KeyValue
+}
+
+// Connect connects to the servers in url, which are separated by commas, and
+// creates the queue if it is not there.
+func Connect(ctx context.Context, url string, o Options) (*Conn, error) {
+	c := &Conn{version: o.Version, log: cmp.Or(o.Log, log.Default())}
+	options := append([]nats.Option{
+		nats.Name("vmsched"),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(250 * time.Millisecond),
+		nats.PingInterval(10 * time.Second),
+		nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(func(*nats.Conn, error) { c.log.Print("lost the NATS server; waiting for it to return") }),
+		nats.ReconnectHandler(func(*nats.Conn) { c.log.Print("the NATS server is back") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.log.Print(err) }),
+	}, o.NATS...)
+	var err error
+	if c.nats, err = nats.Connect(url, options...); err != nil {
+		return nil, fmt.Errorf("connecting to the NATS server: %w", err)
+	}
+	if err := c.setUp(ctx, o); err != nil {
+		c.Close()
+		if errors.Is(err, nats.ErrNoResponders) {
+			err = jetstream.ErrJetStreamNotEnabled
+		}
+		return nil, fmt.Errorf("setting up the queue: %w", err)
+	}
+	return c, nil
+}
+
+// Close closes the connection.
+func (c *Conn) Close() { c.nats.Close() }
+
+func (c *Conn) setUp(ctx context.Context, o Options) (err error) {
+	if c.js, err = jetstream.New(c.nats, jetstream.WithPublishAsyncTimeout(5*time.Second)); err != nil {
+		return err
+	}
+	c.jobs, err = c.js.Stream(ctx, jobStream)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		c.jobs, err = c.js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: jobStream, Subjects: []string{jobPrefix + ">"}, Retention: jetstream.WorkQueuePolicy, Replicas: o.Replicas,
+		})
+	}
+	if err != nil {
+		return err
+	}
+	c.replicas = c.jobs.CachedInfo().Config.Replicas
+
+	c.consumer, err = c.jobs.Consumer(ctx, jobConsumer)
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		c.consumer, err = c.jobs.CreateConsumer(ctx, jetstream.ConsumerConfig{
+			Durable: jobConsumer, AckWait: cmp.Or(o.AckWait, 10*time.Second),
+			MaxAckPending: -1, MaxWaiting: 1 << 16, // the workers' slots are the limit
+		})
+	}
+	if err != nil {
+		return err
+	}
+	c.ackWait = c.consumer.CachedInfo().Config.AckWait
+	if c.records, err = c.bucket(ctx, recordBucket, 0); err != nil {
+		return err
+	}
+	c.reports, err = c.bucket(ctx, reportBucket, c.ackWait)
+	return err
+}
+
+func (c *Conn) bucket(ctx context.Context, name string, ttl time.Duration) (jetstream.KeyValue, error) {
+	bucket, err := c.js.KeyValue(ctx, name)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		return c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, TTL: ttl, Replicas: c.replicas})
+	}
+	return bucket, err
+}
+
+// retry repeats an idempotent step: for as long as the server is away, and a few
+// times while it is there, since it may be starting or electing a leader.
+func (c *Conn) retry(ctx context.Context, step func() error) error {
+	const patience = 5
+	for failures := 0; ; {
+		err := step()
+		if err == nil || c.nats.IsClosed() || failures == patience {
+			return err
+		}
+		if c.nats.IsConnected() {
+			failures++
+		}
+		if !pause(ctx, c.ackWait/100<<failures) {
+			return ctx.Err()
+		}
+	}
+}
+
+// pause waits for d and reports whether ctx is still alive.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
