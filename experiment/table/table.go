@@ -1,0 +1,83 @@
+// Package table writes one table as text, Markdown, CSV, JSON or LaTeX. The formats for people
+// round their numbers, and those for programs keep every digit. Text stays text in all of them.
+package table
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/atomicfile"
+)
+
+// Table is rows of cells. A cell is a string, a bool, an integer, a float64 or an [Interval];
+// nil and NaN are empty. CSV leaves out the title and the notes.
+type Table struct {
+	Title   string
+	Columns []Column
+	Rows    [][]any
+	Notes   []string
+}
+
+// Column describes the cells at one position.
+type Column struct {
+	Key     string // its name in CSV and JSON, which leave it out if this is empty
+	Header  string // its name for people, who do not see it if this is empty
+	Digits  int    // decimals shown to people
+	Percent bool   // people see a share as a percentage
+	Signed  bool   // people see a plus sign
+}
+
+// Interval is an estimate with its limits. In CSV and JSON it fills KEY, KEY_low and KEY_high.
+type Interval struct{ Value, Low, High float64 }
+
+// Add appends a row.
+func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, cells) }
+
+// Format is a way to write a table. It is a flag.Value.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	Markdown Format = "markdown"
+	CSV      Format = "csv"
+	JSON     Format = "json"
+	LaTeX    Format = "latex"
+)
+
+var writers = map[Format]func(*Table, *bufio.Writer){
+	Text: (*Table).text, Markdown: (*Table).markdown, CSV: (*Table).csv, JSON: (*Table).json, LaTeX: (*Table).latex,
+}
+
+func (f Format) String() string { return string(f) }
+
+// Set implements flag.Value.
+func (f *Format) Set(name string) error {
+	if *f = Format(strings.ToLower(name)); writers[*f] == nil {
+		return settings.Unknown("format", name, []string{"text", "markdown", "csv", "json", "latex"})
+	}
+	return nil
+}
+
+// Write writes the table to w.
+func (t *Table) Write(w io.Writer, format Format) error {
+	if err := format.Set(string(format)); err != nil {
+		return err
+	}
+	for i, row := range t.Rows {
+		if len(row) != len(t.Columns) {
+			return fmt.Errorf("row %d of the table has %d cells for %d columns", i, len(row), len(t.Columns))
+		}
+	}
+	buffered := bufio.NewWriterSize(w, 1<<16)
+	writers[format](t, buffered)
+	return buffered.Flush()
+}
+
+// Save replaces the file at path with the table.
+func (t *Table) Save(path string, format Format) error {
+	return atomicfile.Stream(path, func(w io.Writer) error { return t.Write(w, format) })
+}
