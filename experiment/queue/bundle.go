@@ -2,10 +2,14 @@ package queue
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/nats-io/nats.go"
 )
 
 // A bundle leaves when its first result is bundleDelay old or it is bundleBytes
@@ -15,17 +19,17 @@ const (
 	bundleBytes = 256 << 10
 )
 
-// recorded is a job whose result is recorded but has not reached its sweep.
-type recorded struct {
+// finished is a job whose result has not yet reached its sweep.
+type finished struct {
 	delivery
-	record []byte
+	result []byte
 }
 
-// bundle sends results to their sweeps until w.recorded is closed.
+// bundle sends results to their sweeps until w.finished is closed.
 func (w *worker) bundle(ctx context.Context) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
-	for first := range w.recorded {
+	for first := range w.finished {
 		for sweep, bundle := range w.gather(first) {
 			sending.Go(func() { w.send(ctx, sweep, bundle) })
 		}
@@ -33,17 +37,17 @@ func (w *worker) bundle(ctx context.Context) {
 }
 
 // gather returns, by sweep, first and the results that follow it closely.
-func (w *worker) gather(first recorded) map[string][]recorded {
-	bundles := map[string][]recorded{first.sweep: {first}}
+func (w *worker) gather(first finished) map[string][]finished {
+	bundles := map[string][]finished{first.sweep: {first}}
 	due := time.After(bundleDelay)
-	for size := len(first.record); size < bundleBytes; {
+	for size := len(first.result); size < bundleBytes; {
 		select {
-		case next, ok := <-w.recorded:
+		case next, ok := <-w.finished:
 			if !ok {
 				return bundles
 			}
 			bundles[next.sweep] = append(bundles[next.sweep], next)
-			size += len(next.record)
+			size += len(next.result)
 		case <-due:
 			return bundles
 		}
@@ -51,25 +55,46 @@ func (w *worker) gather(first recorded) map[string][]recorded {
 	return bundles
 }
 
-// send publishes a bundle and only then acknowledges its jobs. Should either step
-// fail, the jobs are delivered again and their records are sent once more.
-func (w *worker) send(ctx context.Context, sweep string, bundle []recorded) {
-	records := make([][]byte, len(bundle))
-	for i, r := range bundle {
-		records[i] = r.record
+// send records and publishes a bundle, and only then acknowledges its jobs. Should
+// a step fail, the jobs are delivered again and the steps repeated.
+func (w *worker) send(ctx context.Context, sweep string, bundle []finished) {
+	records, err := w.record(ctx, bundle)
+	if err == nil {
+		array := slices.Concat([]byte("["), bytes.Join(records, []byte(",")), []byte("]"))
+		err = w.retry(ctx, func() error {
+			_, err := w.js.Publish(ctx, resultSubject(sweep), array)
+			return err
+		})
 	}
-	array := slices.Concat([]byte("["), bytes.Join(records, []byte(",")), []byte("]"))
-	err := w.retry(ctx, func() error {
-		_, err := w.js.Publish(ctx, resultSubject(sweep), array)
-		return err
-	})
 	if err != nil {
 		w.log.Printf("sweep %s did not take %d results: %v", sweep, len(bundle), err)
 	}
-	for _, r := range bundle {
-		w.held.Delete(r.Subject())
+	for _, f := range bundle {
+		w.held.Delete(f.Subject())
 		if err == nil {
-			_ = r.Ack()
+			_ = f.Ack()
 		}
 	}
+}
+
+// record stores the result of each job that has none, and returns those that count.
+func (w *worker) record(ctx context.Context, bundle []finished) ([][]byte, error) {
+	entries := make([]*nats.Msg, len(bundle))
+	for i, f := range bundle {
+		entries[i] = &nats.Msg{Subject: recordPrefix + f.recordKey(), Data: f.result}
+	}
+	existed, err := w.create(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
+	records := make([][]byte, len(bundle))
+	for i, f := range bundle {
+		if records[i] = f.result; !existed[i] {
+			continue
+		}
+		if records[i], err = w.lookUp(ctx, f.recordKey()); records[i] == nil {
+			return nil, cmp.Or(err, fmt.Errorf("the record of job %s has vanished", f.job))
+		}
+	}
+	return records, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -18,6 +19,7 @@ const (
 	jobPrefix     = "vmsched.jobs." // followed by SWEEP.JOB
 	jobConsumer   = "workers"
 	recordBucket  = "vmsched-records"
+	recordPrefix  = "$KV." + recordBucket + "." // followed by a key
 	reportBucket  = "vmsched-workers"
 	versionHeader = "Vmsched-Version"
 )
@@ -84,7 +86,8 @@ func Connect(ctx context.Context, url string, o Options) (*Conn, error) {
 func (c *Conn) Close() { c.nats.Close() }
 
 func (c *Conn) setUp(ctx context.Context, o Options) (err error) {
-	if c.js, err = jetstream.New(c.nats, jetstream.WithPublishAsyncTimeout(5*time.Second)); err != nil {
+	c.js, err = jetstream.New(c.nats, jetstream.WithPublishAsyncTimeout(5*time.Second), jetstream.WithPublishAsyncMaxPending(1<<16))
+	if err != nil {
 		return err
 	}
 	c.jobs, err = c.js.Stream(ctx, jobStream)
@@ -122,6 +125,33 @@ func (c *Conn) bucket(ctx context.Context, name string, ttl time.Duration) (jets
 		return c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, TTL: ttl, Replicas: c.replicas})
 	}
 	return bucket, err
+}
+
+// create stores each message, atomically, unless its subject has one, and reports
+// which subjects had. It is the key-value store's Create for many keys in one round trip.
+func (c *Conn) create(ctx context.Context, messages []*nats.Msg) ([]bool, error) {
+	existed := make([]bool, len(messages))
+	acks := make([]jetstream.PubAckFuture, len(messages))
+	return existed, c.retry(ctx, func() (err error) {
+		for i, m := range messages {
+			fresh := &nats.Msg{Subject: m.Subject, Header: maps.Clone(m.Header), Data: m.Data} // publishing changes it
+			if acks[i], err = c.js.PublishMsgAsync(fresh, jetstream.WithExpectLastSequencePerSubject(0)); err != nil {
+				return err
+			}
+		}
+		for i, ack := range acks {
+			select {
+			case <-ack.Ok():
+			case err := <-ack.Err():
+				if existed[i] = errors.Is(err, jetstream.ErrKeyExists); !existed[i] {
+					return err
+				}
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
 }
 
 // retry repeats an idempotent step: for as long as the server is away, and a few

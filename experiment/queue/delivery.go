@@ -9,7 +9,6 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -45,11 +44,10 @@ func (d delivery) recordKey() string { return d.sweep + "." + d.job }
 // excusedKey is where the deliveries that were not tries are counted.
 func (d delivery) excusedKey() string { return d.recordKey() + ".excused" }
 
-// handle sees a delivery through. It owns a slot, which it frees as soon as the
-// handler returns, so that the next job does not wait for the bookkeeping.
+// handle sees a delivery through until its slot is free. The bookkeeping of a
+// finished job comes later, so that the next job does not wait for it.
 func (w *worker) handle(ctx, grace context.Context, m jetstream.Msg) {
-	freeSlot := sync.OnceFunc(func() { w.release(1) })
-	defer freeSlot()
+	defer w.release(1)
 	d, ok := parseDelivery(m)
 	if !ok {
 		w.log.Printf("dropping a message on %q, which is not a job", m.Subject())
@@ -59,9 +57,9 @@ func (w *worker) handle(ctx, grace context.Context, m jetstream.Msg) {
 	if _, running := w.held.LoadOrStore(d.Subject(), m); running {
 		return
 	}
-	record, err := w.settle(ctx, grace, d, freeSlot)
-	if record != nil {
-		w.recorded <- recorded{d, record}
+	result, err := w.settle(ctx, grace, d)
+	if result != nil {
+		w.finished <- finished{d, result}
 		return
 	}
 	w.held.Delete(d.Subject())
@@ -70,9 +68,9 @@ func (w *worker) handle(ctx, grace context.Context, m jetstream.Msg) {
 	}
 }
 
-// settle returns the job's record, running the job if there is none. It returns
-// no record if the job is to be delivered again.
-func (w *worker) settle(ctx, grace context.Context, d delivery, freeSlot func()) ([]byte, error) {
+// settle returns the job's Result as JSON, running the job unless it has a record.
+// It returns nil if the job is to be delivered again.
+func (w *worker) settle(ctx, grace context.Context, d delivery) ([]byte, error) {
 	excused := 0
 	if d.count > 1 {
 		record, err := w.lookUp(ctx, d.recordKey())
@@ -93,10 +91,9 @@ func (w *worker) settle(ctx, grace context.Context, d delivery, freeSlot func())
 	result := Result{Job: d.job, Worker: w.name, Tries: d.count - excused}
 	if result.Tries > maxSilentTries {
 		result.Tries, result.Error = maxSilentTries, "its workers died or lost the server while running it"
-		return w.record(grace, d, result)
+		return json.Marshal(result)
 	}
 	output, err := w.run(ctx, d)
-	freeSlot()
 	switch {
 	case err == nil:
 		result.Output = output
@@ -108,7 +105,7 @@ func (w *worker) settle(ctx, grace context.Context, d delivery, freeSlot func())
 		result.Error = cmp.Or(fmt.Sprintf("%.2000s", err), "no reason given")
 		w.log.Printf("job %s has failed for good: %v", d.job, err)
 	}
-	return w.record(grace, d, result)
+	return json.Marshal(result)
 }
 
 // run calls the handler, turning a panic into an error.
@@ -149,29 +146,6 @@ func (w *worker) excuse(ctx context.Context, d delivery, excused int, delay time
 func (w *worker) handBack(d delivery, delay time.Duration) error {
 	w.held.Delete(d.Subject()) // or the next pulse would prolong the delay
 	return d.NakWithDelay(delay)
-}
-
-// record stores the result unless the job has one, and returns the one that counts.
-func (w *worker) record(ctx context.Context, d delivery, result Result) ([]byte, error) {
-	record, err := json.Marshal(result)
-	if err != nil {
-		return nil, err
-	}
-	taken := false
-	err = w.retry(ctx, func() error {
-		_, err := w.records.Create(ctx, d.recordKey(), record)
-		if taken = errors.Is(err, jetstream.ErrKeyExists); taken {
-			return nil
-		}
-		return err
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case taken:
-		return w.lookUp(ctx, d.recordKey())
-	}
-	return record, nil
 }
 
 // lookUp returns the value of a key among the records, or nil if it has none.

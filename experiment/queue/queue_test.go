@@ -34,6 +34,12 @@ func (g *gate) handle(ctx context.Context, spec []byte, _ *Store) ([]byte, error
 
 func (g *gate) has(n int64) func() bool { return func() bool { return g.started.Load() >= n } }
 
+// encoded returns a result of job 0 as a worker records it.
+func encoded(output string) []byte {
+	data, _ := json.Marshal(Result{Job: "0", Output: []byte(output)})
+	return data
+}
+
 func wantEchoes(t *testing.T, prefix string, results map[string]Result) {
 	t.Helper()
 	for id, r := range results {
@@ -88,12 +94,12 @@ func TestAJobRunTwiceCountsOnce(t *testing.T) {
 	c, sweep := s.connect("v1"), s.open("a")
 	w, d := &worker{Conn: c}, delivery{sweep: "a", job: "0"}
 	for _, output := range []string{"first", "second"} {
-		record, err := w.record(t.Context(), d, Result{Job: "0", Output: []byte(output)})
+		records, err := w.record(t.Context(), []finished{{d, encoded(output)}})
 		s.check(err)
-		_, err = c.js.Publish(t.Context(), resultSubject("a"), []byte("["+string(record)+"]"))
+		_, err = c.js.Publish(t.Context(), resultSubject("a"), []byte("["+string(records[0])+"]"))
 		s.check(err)
 		var r Result
-		if s.check(json.Unmarshal(record, &r)); string(r.Output) != "first" {
+		if s.check(json.Unmarshal(records[0], &r)); string(r.Output) != "first" {
 			t.Errorf("after the %s run the record is %q", output, r.Output)
 		}
 	}
@@ -109,7 +115,7 @@ func TestAResultRecordedByAWorkerThatDiedIsSentWithoutRunningAgain(t *testing.T)
 	m, err := c.consumer.Next()
 	s.check(err)
 	d, _ := parseDelivery(m)
-	_, err = (&worker{Conn: c}).record(t.Context(), d, Result{Job: "0", Output: []byte("kept")})
+	_, err = (&worker{Conn: c}).record(t.Context(), []finished{{d, encoded("kept")}})
 	s.check(err)
 
 	s.work(c, 1, newGate().handle)

@@ -169,30 +169,14 @@ func (s *Sweep) listen(ctx context.Context) (_ <-chan []byte, backlog uint64, _ 
 func (s *Sweep) submit(ctx context.Context, jobs []Job) error {
 	const window = 256 // jobs in flight: few enough not to hold up the workers' requests
 	for batch := range slices.Chunk(jobs, window) {
-		if err := s.conn.retry(ctx, func() error { return s.publish(batch) }); err != nil {
-			return fmt.Errorf("queueing jobs: %w", err)
-		}
-	}
-	return nil
-}
-
-func (s *Sweep) publish(jobs []Job) (err error) {
-	acks := make([]jetstream.PubAckFuture, len(jobs))
-	for i, job := range jobs {
-		m := nats.NewMsg(jobPrefix + s.sweep + "." + job.ID)
-		m.Header.Set(versionHeader, s.conn.version)
-		m.Data = job.Spec
-		if acks[i], err = s.conn.js.PublishMsgAsync(m, jetstream.WithExpectLastSequencePerSubject(0)); err != nil {
-			return err
-		}
-	}
-	for _, ack := range acks {
-		select {
-		case <-ack.Ok():
-		case err := <-ack.Err():
-			if !errors.Is(err, jetstream.ErrKeyExists) {
-				return err
+		messages := make([]*nats.Msg, len(batch))
+		for i, job := range batch {
+			messages[i] = &nats.Msg{
+				Subject: jobPrefix + s.sweep + "." + job.ID, Header: nats.Header{versionHeader: {s.conn.version}}, Data: job.Spec,
 			}
+		}
+		if _, err := s.conn.create(ctx, messages); err != nil {
+			return fmt.Errorf("queueing jobs: %w", err)
 		}
 	}
 	return nil
@@ -214,7 +198,7 @@ func (s *Sweep) Delete(ctx context.Context) error {
 		s.Withdraw(ctx),
 		s.conn.js.DeleteStream(ctx, resultStream(s.sweep)),
 		s.conn.js.DeleteObjectStore(ctx, s.bucket()),
-		records.Purge(ctx, jetstream.WithPurgeSubject("$KV."+recordBucket+"."+s.sweep+".>")),
+		records.Purge(ctx, jetstream.WithPurgeSubject(recordPrefix+s.sweep+".>")),
 	)
 }
 

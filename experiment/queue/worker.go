@@ -28,7 +28,7 @@ type worker struct {
 	meter    meter
 	held     sync.Map // by subject, the deliveries that the server must not give to others
 	refused  sync.Map // the sweeps whose refusal has been logged
-	recorded chan recorded
+	finished chan finished
 	tasks    sync.WaitGroup
 }
 
@@ -41,7 +41,7 @@ func (c *Conn) Work(ctx context.Context, slots int, handler Handler) error {
 	host, _ := os.Hostname()
 	w := &worker{
 		Conn: c, name: fmt.Sprintf("%s-%d", cmp.Or(host, "worker"), os.Getpid()), handler: handler,
-		free: make(chan struct{}, slots), recorded: make(chan recorded, slots),
+		free: make(chan struct{}, slots), finished: make(chan finished, slots),
 	}
 	w.release(slots)
 
@@ -57,7 +57,7 @@ func (c *Conn) Work(ctx context.Context, slots int, handler Handler) error {
 	err := w.pull(ctx, grace)
 	defer time.AfterFunc(c.ackWait/4, cancel).Stop()
 	w.tasks.Wait()
-	close(w.recorded)
+	close(w.finished)
 	background.Wait()
 	if err != nil {
 		return err
