@@ -29,6 +29,7 @@ type Env struct {
 	released    int  // the position in Trace.Releases
 	actions     []int32
 	queue       departures
+	distinct    []Alike
 	ledger
 
 	terminated, truncated bool
@@ -157,6 +158,7 @@ func (e *Env) Step(action int) (Step, error) {
 	step := Step{Terminated: e.terminated, Truncated: e.truncated}
 	if e.reward != nil {
 		step.Reward = e.reward(e.transition.close())
+		e.totals.Return += step.Reward
 	}
 	return step, nil
 }
@@ -185,6 +187,9 @@ func (e *Env) advance() {
 		}
 		if e.fits(f) && scenario.Overflow != Wait {
 			return
+		}
+		if e.observation.first < 0 && e.cluster.pooled.free.Holds(&f.Size) {
+			e.transition.Misfits++
 		}
 		switch scenario.Overflow {
 		case Stop:

@@ -142,8 +142,7 @@ func (c *Cluster) AppendDistinct(dst []Alike) []Alike {
 
 func (c *Cluster) alike(p, q int) bool {
 	a, b := p*c.Nodes(), q*c.Nodes()
-	return c.free[a][trace.CPU] == c.free[b][trace.CPU] && c.free[a] == c.free[b] &&
-		c.free[c.Sibling(a)] == c.free[c.Sibling(b)] && *c.Machine(p) == *c.Machine(q)
+	return c.free[a].Equal(&c.free[b]) && c.free[c.Sibling(a)].Equal(&c.free[c.Sibling(b)]) && *c.Machine(p) == *c.Machine(q)
 }
 
 // Sorted is a view of a cluster for flat networks: its PMs by free CPU, then free memory, then index.
@@ -169,10 +168,17 @@ func (k sortKey) compare(l sortKey) int {
 }
 
 // Sort makes s the view of c.
-func (s *Sorted) Sort(c *Cluster) {
+func (s *Sorted) Sort(c *Cluster) { s.SortAfter(c, -1, nil) }
+
+// SortAfter orders the PMs as if r were placed at action, or as they stand if action is negative.
+func (s *Sorted) SortAfter(c *Cluster, action int, r *Request) {
 	s.nodes, s.keys, s.Order = c.Nodes(), s.keys[:0], s.Order[:0]
 	for pm := range c.PMs() {
 		s.keys = append(s.keys, sortKey{c.PMFree(pm, trace.CPU), c.PMFree(pm, trace.Mem), pm})
+	}
+	if action >= 0 {
+		s.keys[c.PM(action)].cpu -= r.Size[trace.CPU]
+		s.keys[c.PM(action)].mem -= r.Size[trace.Mem]
 	}
 	slices.SortFunc(s.keys, sortKey.compare)
 	for _, key := range s.keys {

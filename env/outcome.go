@@ -15,6 +15,7 @@ type Outcome struct {
 	Income         float64
 	Wait           float64 // seconds, summed over the requests
 	PMHours        float64
+	Return         float64 // the sum of the rewards, if there are any
 
 	Truncated bool // the episode or its bound reached Episode.End before it was over
 	Oversized bool // it ended at a VM too large for every empty PM

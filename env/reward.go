@@ -15,7 +15,9 @@ type Transition struct {
 	Action  int
 	Cluster *Cluster // as it stands at the next decision
 	Income  float64  // earned during the step
-	Done    bool     // the episode is over, or truncated
+	// Misfits counts the requests that fit nowhere although the cluster as a whole had room.
+	Misfits int
+	Done    bool // the episode is over, or truncated
 
 	env *Env
 }
@@ -32,17 +34,37 @@ func (t *Transition) close() *Transition {
 // Outcome returns the result of the episode so far.
 func (t *Transition) Outcome() Outcome { return t.env.Outcome() }
 
-// Rewards holds the built-in rewards by name.
-var Rewards = map[string]Reward{
-	"placement": func(*Transition) float64 { return 1 },
-	"cpu":       func(t *Transition) float64 { return t.Request.Size[trace.CPU].Float() },
-	"income":    func(t *Transition) float64 { return t.Income },
-	"shortfall": shortfallReward,
+// Rewards returns the built-in rewards by name.
+func Rewards() map[string]Reward {
+	return map[string]Reward{
+		"placement": func(*Transition) float64 { return 1 },
+		"cpu":       func(t *Transition) float64 { return t.Request.Size[trace.CPU].Float() },
+		"income":    func(t *Transition) float64 { return t.Income },
+		"shortfall": shortfallReward,
+		"misfit":    misfitReward,
+		"risk":      func(t *Transition) float64 { return misfitReward(t) - Knob[0]*t.env.Risk() },
+	}
 }
 
+var Knob = [8]float64{1, 1, 0.5, 0.01}
+
+// shortfallReward comes at the end. Its logarithm tames the few episodes that lose very much.
+// Without a bound, the objective itself is the shortfall.
 func shortfallReward(t *Transition) float64 {
-	if !t.Done {
+	e := t.env
+	if !t.Done || e.truncated {
 		return 0
 	}
-	return -math.Log1p(t.env.shortfall() / 4)
+	if !e.sim.objective.Bounded {
+		return -math.Log1p(e.tally().Value / e.sim.objective.scale)
+	}
+	return -math.Log1p(e.shortfall() / e.sim.objective.scale)
+}
+
+// misfitReward charges for each request that a pool would have held, at the step that meets it.
+func misfitReward(t *Transition) float64 {
+	if t.env.sim.Scenario.Overflow == Stop {
+		return Knob[1] * shortfallReward(t)
+	}
+	return -Knob[1] * float64(t.Misfits)
 }

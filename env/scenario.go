@@ -90,6 +90,7 @@ type Objective struct {
 	Maximize bool
 	Bounded  bool // the pool gives a bound
 	Of       func(*Outcome) float64
+	scale    float64 // a small shortfall
 }
 
 // Objective returns the scenario's objective.
@@ -97,15 +98,15 @@ func (s *Scenario) Objective() Objective {
 	switch {
 	case s.SaveEnergy:
 		_, linear := s.linearPower()
-		return Objective{"kwh", "energy (kWh)", false, linear, func(o *Outcome) float64 { return o.KWh }}
+		return Objective{"kwh", "energy (kWh)", false, linear, func(o *Outcome) float64 { return o.KWh }, 1}
 	case s.Overflow == Expand:
-		return Objective{"pm_hours", "PM-hours", false, true, func(o *Outcome) float64 { return o.PMHours }}
+		return Objective{"pm_hours", "PM-hours", false, true, func(o *Outcome) float64 { return o.PMHours }, 4}
 	case s.Overflow == Wait:
-		return Objective{"wait", "total wait (s)", false, true, func(o *Outcome) float64 { return o.Wait }}
+		return Objective{"wait", "total wait (s)", false, true, func(o *Outcome) float64 { return o.Wait }, 10_000}
 	case s.Overflow == Reject:
-		return Objective{"rejection_rate", "rejection rate", false, false, (*Outcome).RejectionRate}
+		return Objective{"rejection_rate", "rejection rate", false, false, (*Outcome).RejectionRate, 0.01}
 	}
-	return Objective{"allocations", "allocations", true, true, func(o *Outcome) float64 { return float64(o.Allocations) }}
+	return Objective{"allocations", "allocations", true, true, func(o *Outcome) float64 { return float64(o.Allocations) }, 4}
 }
 
 // Episode selects the part of the trace to play.

@@ -3,6 +3,7 @@ package env
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/internal/parallel"
@@ -15,6 +16,7 @@ type Simulator struct {
 
 	objective   Objective
 	flavors     []flavor
+	bursts      func() []burst // worked out on first use
 	metered     bool
 	linearPower LinearPower
 	waiting     *waitingRules // nil unless VMs wait
@@ -41,6 +43,7 @@ func NewSimulator(scenario Scenario, t *trace.Trace) (*Simulator, error) {
 		f.Request, f.whole, f.price = scenario.Request(size), Request{Size: size, PerNode: size}, scenario.Prices.Hourly(size)
 		f.oversized = !slices.ContainsFunc(scenario.Machines, func(m Machine) bool { return m.Capacity.Holds(&f.PerNode) })
 	}
+	s.bursts = sync.OnceValue(s.typicalBursts)
 	if scenario.Overflow == Wait {
 		s.waiting = newWaitingRules(s)
 	}
@@ -60,7 +63,7 @@ func (s *Simulator) Run(policy Policy, episodes []Episode) ([]Outcome, error) {
 	outcomes, errs := make([]Outcome, len(episodes)), make([]error, chunks)
 	parallel.For(chunks, func(i int) {
 		from, to := min(i*size, len(episodes)), min((i+1)*size, len(episodes))
-		errs[i] = s.NewPlayer().Play(outcomes[from:to], policy, episodes[from:to])
+		errs[i] = s.NewPlayer(nil).Play(outcomes[from:to], policy, episodes[from:to])
 	})
 	for _, err := range errs {
 		if err != nil {
@@ -73,14 +76,15 @@ func (s *Simulator) Run(policy Policy, episodes []Episode) ([]Outcome, error) {
 // Player plays episodes on one goroutine, and reuses its memory from call to call.
 type Player struct {
 	sim          *Simulator
+	reward       Reward
 	envs         []*Env
 	playing      []int // by environment: the position of its episode
 	observations []*Observation
 	actions      []int
 }
 
-// NewPlayer returns a Player.
-func (s *Simulator) NewPlayer() *Player { return &Player{sim: s} }
+// NewPlayer returns a Player. The reward may be nil.
+func (s *Simulator) NewPlayer(reward Reward) *Player { return &Player{sim: s, reward: reward} }
 
 // Play sets each outcome to that of the matching episode under policy.
 func (p *Player) Play(outcomes []Outcome, policy Policy, episodes []Episode) error {
@@ -117,7 +121,7 @@ func (p *Player) Play(outcomes []Outcome, policy Policy, episodes []Episode) err
 
 func (p *Player) begin(position int, episode Episode) error {
 	if len(p.playing) == len(p.envs) {
-		p.envs, p.actions = append(p.envs, p.sim.NewEnv(nil)), append(p.actions, 0)
+		p.envs, p.actions = append(p.envs, p.sim.NewEnv(p.reward)), append(p.actions, 0)
 	}
 	observation, err := p.envs[len(p.playing)].Reset(episode)
 	p.playing, p.observations = append(p.playing, position), append(p.observations, observation)

@@ -48,6 +48,11 @@ func (v *Vector) Sub(w *Vector) {
 	v[3] -= w[3]
 }
 
+// Equal reports whether v and w are the same. Unlike ==, it is inlined.
+func (v *Vector) Equal(w *Vector) bool {
+	return (v[0]^w[0])|(v[1]^w[1])|(v[2]^w[2])|(v[3]^w[3]) == 0
+}
+
 // Holds reports whether v has at least w of every resource.
 func (v *Vector) Holds(w *Vector) bool {
 	return (v[0]-w[0])|(v[1]-w[1])|(v[2]-w[2])|(v[3]-w[3]) >= 0

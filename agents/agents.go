@@ -1,0 +1,61 @@
+// Package agents holds what the learners share: settings, samplers, their memory and minibatches.
+//
+// A learner has a fixed number of samplers. Each steps its own environments, keeps its own memory and
+// feeds its own shard of every update. So no stage is serial, and results ignore the number of cores.
+package agents
+
+import (
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/policy"
+)
+
+// Algorithm is a way to learn.
+type Algorithm struct {
+	Name     string
+	Steps    int64 // the default length of a run
+	Defaults func() Settings
+}
+
+// Settings is a pointer to a struct whose yaml tags are the keys under "agent" in a config.
+type Settings interface {
+	Validate() error
+	NewLearner(task Task) (Learner, error)
+}
+
+// Task is what a learner is asked to do. It trains on the training split of Sim's trace.
+type Task struct {
+	Sim   *env.Simulator
+	Seed  uint64
+	Steps int64 // the length of the run, over which schedules decay
+	// Each episode starts with MinPMs to MaxPMs PMs. Zeros mean the scenario's own number.
+	MinPMs, MaxPMs int
+	Init           *policy.Policy        // if not nil, the policy to continue from
+	Rewards        map[string]env.Reward // by name; nil means env.Rewards()
+}
+
+// Learner is a run of an algorithm.
+type Learner interface {
+	// Learn samples and learns for one short round.
+	Learn() (Progress, error)
+	// Policy returns a copy of the current policy.
+	Policy() *policy.Policy
+	// Sync lists all that a new learner for the same task needs to go on exactly as this one would.
+	Sync(a Archive)
+}
+
+// Progress says how far a learner is.
+type Progress struct {
+	Steps int64   // environment steps in all rounds so far
+	Loss  float64 // of the last update
+}
+
+// Archive saves a learner's state, or restores it.
+type Archive interface {
+	// Sync saves or overwrites what value points to: a fixed-size value in the sense of
+	// encoding/binary, or a slice of such. A slice is restored in place if it has the room.
+	Sync(name string, value any)
+	// Restoring reports whether Sync overwrites.
+	Restoring() bool
+	// Fail reports that what was restored makes no sense.
+	Fail(err error)
+}

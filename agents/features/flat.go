@@ -1,0 +1,54 @@
+package features
+
+import "github.com/vmsched/vmsched/env"
+
+func (e *Encoder) addFlat(o *env.Observation) {
+	e.addSorted(o, NoAction)
+	for slot := range e.layout.Outputs {
+		action := e.sorted.Physical(slot)
+		if !o.Legal(action) {
+			action = NoAction
+		}
+		e.batch.Actions = append(e.batch.Actions, int32(action))
+	}
+}
+
+func (e *Encoder) addFlatAfterstates(o *env.Observation) {
+	add := func(action int, weight float32) {
+		e.addSorted(o, action)
+		e.addAfterstate(weight, 0)
+		e.batch.Actions = append(e.batch.Actions, int32(action))
+	}
+	add(NoAction, 1)
+	e.distinct = o.Cluster.AppendDistinct(e.distinct[:0])
+	for _, alike := range e.distinct {
+		first := int(alike.PM) * o.Cluster.Nodes()
+		node0, node1 := distinctActions(o, first)
+		if node0 {
+			add(first, 0)
+		}
+		if node1 {
+			add(first+1, 0)
+		}
+	}
+}
+
+// addSorted adds a column for the sorted cluster as it would stand after an action, or as it stands.
+func (e *Encoder) addSorted(o *env.Observation, action int) {
+	e.decisionPicks = append(e.decisionPicks, int32(len(e.decisionPicks)))
+	record := e.addDecision(o)
+	e.sorted.SortAfter(o.Cluster, action, &o.Request)
+	resources := e.layout.Resources
+	for slot := range o.Cluster.Actions() {
+		node := e.sorted.Physical(slot)
+		free := o.Cluster.Free(node)
+		if action != NoAction && (node == action || o.Request.Split && node == action+1) {
+			left := *free
+			left.Sub(&o.Request.PerNode)
+			free = &left
+		}
+		for i, r := range resources {
+			record[slot*len(resources)+i] = amount(free[r])
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package policy
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vmsched/vmsched/agents/features"
+	"github.com/vmsched/vmsched/agents/nn/kernel"
+	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
+)
+
+// Actor acts as a Policy does, on one goroutine. The network's parameters may change between calls.
+type Actor struct {
+	layout  *features.Layout
+	network *mlp.Network
+	encoder *features.Encoder
+	scratch mlp.Scratch
+	input   kernel.Matrix
+	output  kernel.Matrix
+	scores  []float32
+	one     [1]*env.Observation
+}
+
+// NewActor returns an actor.
+func NewActor(layout *features.Layout, network *mlp.Network) *Actor {
+	return &Actor{layout: layout, network: network, encoder: layout.NewEncoder()}
+}
+
+// score returns the decisions, and a score for each of their choices.
+func (a *Actor) score(observations []*env.Observation) (*features.Batch, []float32) {
+	batch := a.encoder.Encode(observations)
+	a.input = a.layout.Features(&batch.Records)
+	a.network.Forward(&a.output, &a.input, &a.scratch)
+	a.scores = slices.Grow(a.scores[:0], len(batch.Actions))[:len(batch.Actions)]
+	switch {
+	case a.layout.Afterstate:
+		a.layout.Changes(a.scores, a.output.Row(0), &batch.Records, batch.Offsets)
+	case a.layout.Flat:
+		kernel.Records(a.scores, &a.output)
+	default:
+		return batch, a.output.Row(0)
+	}
+	return batch, a.scores
+}
+
+// Place implements env.Policy.
+func (a *Actor) Place(o *env.Observation) int {
+	var action [1]int
+	a.one[0] = o
+	a.PlaceAll(action[:], a.one[:])
+	return action[0]
+}
+
+// PlaceAll implements env.BatchPolicy.
+func (a *Actor) PlaceAll(actions []int, observations []*env.Observation) {
+	batch, scores := a.score(observations)
+	for d := range observations {
+		best, bestScore := int32(features.NoAction), float32(0)
+		for j := batch.Offsets[d]; j < batch.Offsets[d+1]; j++ {
+			action, score := batch.Actions[j], scores[j]
+			if action >= 0 && (best < 0 || score > bestScore || score == bestScore && action < best) {
+				best, bestScore = action, score
+			}
+		}
+		actions[d] = int(best)
+	}
+}
+
+// Scores implements env.Scorer. An action that was not scored gets the score of the one that it is like.
+func (a *Actor) Scores(dst []float64, o *env.Observation) {
+	type look struct {
+		own, sibling trace.Vector
+		machine      env.Machine
+	}
+	c := o.Cluster
+	lookOf := func(action int) look {
+		return look{*c.Free(action), *c.Free(c.Sibling(action)), *c.Machine(c.PM(action))}
+	}
+	a.one[0] = o
+	batch, scores := a.score(a.one[:])
+	alike := map[look]float64{}
+	for j, action := range batch.Actions {
+		if action >= 0 {
+			alike[lookOf(int(action))] = float64(scores[j])
+		}
+	}
+	for action := range dst {
+		if dst[action] = math.Inf(-1); o.Legal(action) {
+			dst[action] = alike[lookOf(action)]
+		}
+	}
+	for j, action := range batch.Actions {
+		if action >= 0 {
+			dst[action] = float64(scores[j])
+		}
+	}
+}
