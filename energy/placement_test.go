@@ -141,6 +141,15 @@ func TestSearchRefusesLargeBatches(t *testing.T) {
 	}
 }
 
+func TestJudgeTellsConsolidationFromSpreading(t *testing.T) {
+	requests, scenario := trace.Synthesize(1, 3000), envtest.Scenario("energy")
+	scenario.Requests = 40
+	got := envtest.Must(energy.Judge(envtest.Simulator(t, scenario, requests), []env.Policy{energy.Policy, baselines.WorstFit}, env.Episodes(requests.Splits().Test, 20), 3))(t)
+	if got[0].Batches < 15 || got[0].Optimal <= got[1].Optimal || got[0].MeanExcess >= got[1].MeanExcess || got[1].WorstExcess <= got[1].MeanExcess {
+		t.Errorf("%+v", got)
+	}
+}
+
 func BenchmarkSearch(b *testing.B) {
 	c, batch := busy(b, 1, 5, 8)
 	for b.Loop() {

@@ -31,21 +31,12 @@ type Plan struct {
 // the cluster as it was. It refuses at once a batch of over MaxBatch VMs, or one that may have over
 // MaxPlacements placements, where PMs of one type and state count as one.
 func Search(c *env.Cluster, batch []trace.Vector) (Plan, error) {
-	if len(batch) > MaxBatch {
-		return Plan{}, fmt.Errorf("the batch has %d VMs; the exhaustive search takes at most %d", len(batch), MaxBatch)
+	if err := checkSize(c, batch); err != nil {
+		return Plan{}, err
 	}
 	s := searcher{cluster: c, actions: make([]int, len(batch)), kinds: make([][]env.Alike, len(batch))}
-	placements, kinds := 1.0, len(c.AppendDistinct(nil))
-	for i, size := range batch {
+	for _, size := range batch {
 		s.requests = append(s.requests, c.Observe(size).Request)
-		// Each VM before this one may have set one PM apart from its kind.
-		if placements *= float64(min(kinds+i, c.PMs())); !s.requests[i].Split {
-			placements *= float64(c.Nodes())
-		}
-	}
-	if placements > MaxPlacements {
-		return Plan{}, fmt.Errorf("%d VMs on these %d PMs may have %.2g placements; the exhaustive search tries at most %d",
-			len(batch), c.PMs(), placements, MaxPlacements)
 	}
 	total, err := clusterLoad(c)
 	if err != nil {
@@ -56,6 +47,23 @@ func Search(c *env.Cluster, batch []trace.Vector) (Plan, error) {
 		return Plan{}, ErrNoRoom
 	}
 	return s.best, nil
+}
+
+func checkSize(c *env.Cluster, batch []trace.Vector) error {
+	if len(batch) > MaxBatch {
+		return fmt.Errorf("the batch has %d VMs; the exhaustive search takes at most %d", len(batch), MaxBatch)
+	}
+	placements, kinds := 1.0, len(c.AppendDistinct(nil))
+	for i, size := range batch {
+		// Each VM before this one may have set one PM apart from its kind.
+		if placements *= float64(min(kinds+i, c.PMs())); !c.Observe(size).Request.Split {
+			placements *= float64(c.Nodes())
+		}
+	}
+	if placements > MaxPlacements {
+		return fmt.Errorf("%d VMs on these %d PMs may have %.2g placements; the exhaustive search tries at most %d", len(batch), c.PMs(), placements, MaxPlacements)
+	}
+	return nil
 }
 
 // Follow returns the plan that a policy makes for a batch, one VM after the other. It leaves the
