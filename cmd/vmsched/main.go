@@ -2,14 +2,23 @@
 package main
 
 import (
+	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/cli"
+	"github.com/vmsched/vmsched/internal/cli/eval"
+	"github.com/vmsched/vmsched/internal/cli/train"
 )
 
-func main() {
-	cli.Main(cli.Command{
-		Name:     "vmsched",
-		Summary:  "train and compare schedulers of virtual machines",
-		Example:  "vmsched train -config fading",
-		Commands: []cli.Command{},
-	})
+func main() { cli.Main(command(experiment.Builtin())) }
+
+func command(registry experiment.Registry) cli.Command {
+	return cli.Command{
+		Name:    "vmsched",
+		Summary: "train and compare schedulers of virtual machines",
+		Example: "vmsched train -config fading",
+		Commands: []cli.Command{
+			train.Command(registry),
+			eval.Command(registry),
+			versionCommand,
+		},
+	}
 }

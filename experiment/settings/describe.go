@@ -77,13 +77,41 @@ func appendKeys(keys []Key, prefix string, v reflect.Value, present bool) []Key 
 	return keys
 }
 
-// Differences names each key whose value in after is not what it is in before.
-func Differences(before, after any) (changes []string) {
+// Files returns each [Path] and [Name] that is set in the struct that settings points to.
+func Files(settings any) []*string { return appendFiles(nil, reflect.ValueOf(settings)) }
+
+func appendFiles(files []*string, v reflect.Value) []*string {
+	switch v = reflect.Indirect(v); v.Kind() {
+	case reflect.Struct:
+		for _, f := range fields(v) {
+			files = appendFiles(files, f.value)
+		}
+	case reflect.Slice:
+		for _, item := range v.Seq2() {
+			files = appendFiles(files, item)
+		}
+	case reflect.String:
+		if v.Len() > 0 && (v.Type() == reflect.TypeFor[Path]() || v.Type() == reflect.TypeFor[Name]()) {
+			files = append(files, v.Addr().Convert(reflect.TypeFor[*string]()).Interface().(*string))
+		}
+	}
+	return files
+}
+
+// Change is a key with two values.
+type Change struct{ Key, Before, After string }
+
+func (c Change) String() string {
+	return fmt.Sprintf("%s was %.60s and is now %.60s", c.Key, c.Before, c.After)
+}
+
+// Differences returns the keys that two structs both have, with different values.
+func Differences(before, after any) (changes []Change) {
 	old := Describe(before)
 	for _, key := range Describe(after) {
 		at := slices.IndexFunc(old, func(k Key) bool { return k.Name == key.Name })
 		if at >= 0 && old[at].Value != key.Value {
-			changes = append(changes, fmt.Sprintf("%s was %.60s and is now %.60s", key.Name, old[at].Value, key.Value))
+			changes = append(changes, Change{key.Name, old[at].Value, key.Value})
 		}
 	}
 	return changes

@@ -115,25 +115,23 @@ func Flag(flag, key, value string) Layer {
 // IsFlag reports whether the layer comes from the command line.
 func (l Layer) IsFlag() bool { return l.isFlag }
 
-// Split returns the layer's keys for which keep is true, and the names of the others.
+// Only returns the layer with just the keys, given in lower case, for which keep is true.
 // A bare value counts as the key called shorthand.
-func (l Layer) Split(shorthand string, keep func(key string) bool) (kept Layer, others []string) {
+func (l Layer) Only(shorthand string, keep func(key string) bool) Layer {
 	node := l.node
 	if node.Kind == yaml.ScalarNode && !isNull(node) {
 		node = section(scalar(shorthand, node.Line), node)
 	}
 	if node.Kind != yaml.MappingNode {
-		return l, nil
+		return l
 	}
 	l.node = &yaml.Node{Kind: yaml.MappingNode, Line: node.Line}
 	for i := 0; i < len(node.Content); i += 2 {
-		if key := fold(node.Content[i].Value); keep(key) {
+		if keep(fold(node.Content[i].Value)) {
 			l.node.Content = append(l.node.Content, node.Content[i:i+2]...)
-		} else {
-			others = append(others, key)
 		}
 	}
-	return l, others
+	return l
 }
 
 func (l Layer) at(node *yaml.Node) string {

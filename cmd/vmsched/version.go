@@ -1,0 +1,23 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"runtime"
+
+	"github.com/vmsched/vmsched"
+	"github.com/vmsched/vmsched/internal/cli"
+)
+
+var versionCommand = cli.Command{
+	Name:    "version",
+	Summary: "print the release, with a hash of the code that decides results",
+	Example: "vmsched version",
+	Setup: func(*flag.FlagSet) cli.Action {
+		return func(_ context.Context, console cli.Console, _ []string) error {
+			_, err := fmt.Fprintf(console.Out, "vmsched %s %s %s/%s\n", vmsched.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		}
+	},
+}

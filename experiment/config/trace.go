@@ -1,0 +1,28 @@
+package config
+
+import (
+	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/env/trace/catalog"
+	"github.com/vmsched/vmsched/experiment/settings"
+)
+
+// Trace says where the requests come from.
+type Trace struct {
+	Path          settings.Name `yaml:"path" shorthand:"true" doc:"A CSV file or the name of a fetched trace. If empty, a synthetic trace is used."`
+	Seed          uint64        `yaml:"seed" doc:"The seed of the synthetic trace."`
+	VMs           int           `yaml:"vms" range:"1,100000000" doc:"The length of the synthetic trace."`
+	Load          int           `yaml:"load" range:"1,10000" doc:"Multiplies the requests by overlaying shifted copies within each split."`
+	trace.Options `yaml:",inline"`
+}
+
+// Read reads or synthesises the trace, before its load is multiplied.
+func (t *Trace) Read() (*trace.Trace, error) {
+	if t.Path == "" {
+		return trace.Synthesize(t.Seed, t.VMs), nil
+	}
+	path, err := catalog.Resolve(string(t.Path))
+	if err != nil {
+		return nil, err
+	}
+	return trace.Read(path, t.Options)
+}

@@ -1,0 +1,128 @@
+package evaluation
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment/stats"
+	"github.com/vmsched/vmsched/experiment/table"
+)
+
+// Measure is the statistic by which a scenario ranks policies: the mean of its objective, or in
+// waiting, where a few episodes would decide that, the 10%-trimmed mean.
+type Measure struct {
+	env.Objective
+	Trim float64
+}
+
+// MeasureOf returns a scenario's measure.
+func MeasureOf(s *env.Scenario) Measure {
+	m := Measure{Objective: s.Objective()}
+	if s.Overflow == env.Wait {
+		m.Trim = 0.1
+	}
+	return m
+}
+
+// String names the measure for people.
+func (m Measure) String() string {
+	if m.Trim > 0 {
+		return "trimmed mean " + m.Label
+	}
+	return "mean " + m.Label
+}
+
+// Score returns the measure of some outcomes.
+func (m Measure) Score(outcomes []env.Outcome) float64 { return stats.Mean(Values(outcomes), m.Trim) }
+
+// Bound returns the measure of their bounds, or NaN if the scenario has none.
+func (m Measure) Bound(outcomes []env.Outcome) float64 {
+	return stats.Mean(each(outcomes, func(o *env.Outcome) float64 { return o.Bound }), m.Trim)
+}
+
+// Better reports whether a is better than b by more than rounding.
+func (m Measure) Better(a, b float64) bool {
+	return a > b == m.Maximize && math.Abs(a-b) > 1e-9*max(math.Abs(a), math.Abs(b))
+}
+
+// Column returns a column for figures in the measure's unit.
+func (m Measure) Column(key, header string) table.Column {
+	column := table.Column{Key: key, Header: header, Digits: 3, Percent: m.Name == "rejection_rate"}
+	switch m.Name {
+	case "pm_hours":
+		column.Digits = 4
+	case "wait":
+		column.Digits = 2
+	}
+	return column
+}
+
+// Difference returns a column for differences in the measure's unit, with their intervals.
+func (m Measure) Difference(key, header string) table.Column {
+	column := m.Column(key, header)
+	column.Signed, column.Digits = true, column.Digits-1
+	if m.Trim > 0 {
+		column.Digits = 0
+	}
+	return column
+}
+
+// Interval returns the cell of an estimate.
+func Interval(e stats.Estimate) table.Interval {
+	low, high := e.Interval()
+	return table.Interval{Value: e.Value, Low: low, High: high}
+}
+
+// NewBootstrap returns the bootstrap of the episodes of some outcomes. A block is at least as long
+// as nine in ten of the episodes, each counted with its bound.
+func NewBootstrap(sim *env.Simulator, outcomes []env.Outcome) *stats.Bootstrap {
+	starts, lengths := make([]int, len(outcomes)), make([]int, len(outcomes))
+	for i, o := range outcomes {
+		starts[i], lengths[i] = o.Episode.Start, sim.Scenario.Warmup+o.Allocations+o.Rejected
+		if sim.Scenario.Overflow == env.Stop {
+			lengths[i] = int(o.Bound)
+		}
+	}
+	slices.Sort(lengths)
+	return stats.NewBootstrap(starts, lengths[len(lengths)*9/10])
+}
+
+// Setting describes a simulator for a title, such as "fading, 5 PMs, synthetic trace".
+func Setting(sim *env.Simulator) string {
+	name := sim.Trace.Name
+	if sim.Trace.Synthetic {
+		name = TraceLabel(sim) + " trace"
+	}
+	return fmt.Sprintf("%s, %s, %s", sim.Scenario.Name(), counted(len(sim.Scenario.Machines), "PM"), name)
+}
+
+// TraceLabel returns the trace's name, which for a synthetic one always says so.
+func TraceLabel(sim *env.Simulator) string {
+	if t := sim.Trace; t.Synthetic && !strings.Contains(t.Name, "synthetic") {
+		return t.Name + " (synthetic)"
+	}
+	return sim.Trace.Name
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return table.Number(float64(n), 0) + " " + noun
+}
+
+// Values returns the objective of each outcome.
+func Values(outcomes []env.Outcome) []float64 {
+	return each(outcomes, func(o *env.Outcome) float64 { return o.Value })
+}
+
+func each(outcomes []env.Outcome, figure func(*env.Outcome) float64) []float64 {
+	values := make([]float64, len(outcomes))
+	for i := range outcomes {
+		values[i] = figure(&outcomes[i])
+	}
+	return values
+}

@@ -1,0 +1,156 @@
+package training
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vmsched/vmsched/agents"
+	"github.com/vmsched/vmsched/experiment/config"
+	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/safetensors"
+)
+
+const (
+	checkpointFormat  = "vmsched-checkpoint"
+	checkpointVersion = "1"
+	policyTensor      = "policy"
+)
+
+// checkpoint is the state of a run, apart from the learner's. Every other file can be made from it.
+type checkpoint struct {
+	Identity  identity   `json:"identity"`
+	Steps     int64      `json:"steps"`
+	Seconds   float64    `json:"seconds"`
+	Baselines []Baseline `json:"baselines"`
+	Curve     []Point    `json:"curve"`
+	Best      int        `json:"best"` // the point of the exported policy
+	Finished  bool       `json:"finished"`
+
+	policy []byte // the exported policy's file
+}
+
+// identity is what a run must keep when it is resumed.
+type identity struct {
+	Config    string `json:"config"`
+	Trace     string `json:"trace"`
+	TraceName string `json:"trace_name"`
+	Init      string `json:"init"`
+	Program   string `json:"program"`
+}
+
+// save writes the checkpoint. A run that has not begun, or has finished, needs no learner.
+func (r *run) save(learner agents.Learner) error {
+	state := &archive{tensors: map[string]safetensors.Tensor{policyTensor: safetensors.Bytes(r.policy)}}
+	if learner != nil {
+		learner.Sync(state)
+	}
+	r.Seconds = r.elapsed()
+	text, err := json.Marshal(r.checkpoint)
+	if err = errors.Join(err, state.err); err != nil {
+		return fmt.Errorf("cannot save the run: %w", err)
+	}
+	file := safetensors.File{Tensors: state.tensors, Metadata: map[string]string{"format": checkpointFormat, "version": checkpointVersion, "run": string(text)}}
+	file.Metadata["crc32"] = checksum(file)
+	return r.write(checkpointFile, file.Encode())
+}
+
+func checksum(file safetensors.File) string {
+	sum := crc32.ChecksumIEEE([]byte(file.Metadata["run"]))
+	for _, name := range slices.Sorted(maps.Keys(file.Tensors)) {
+		sum = crc32.Update(sum, crc32.IEEETable, file.Tensors[name].Data)
+	}
+	return strconv.FormatUint(uint64(sum), 16)
+}
+
+func decodeCheckpoint(data []byte) (c checkpoint, learner *archive, err error) {
+	file, err := safetensors.Decode(data)
+	switch {
+	case err != nil:
+		return c, nil, err
+	case file.Metadata["format"] != checkpointFormat:
+		return c, nil, errors.New("not a vmsched checkpoint")
+	case file.Metadata["version"] != checkpointVersion:
+		return c, nil, fmt.Errorf("it has format version %.20q and this vmsched reads version %s: use a newer vmsched", file.Metadata["version"], checkpointVersion)
+	case file.Metadata["crc32"] != checksum(file):
+		return c, nil, errors.New("it is damaged: its checksum does not match")
+	}
+	if err := json.Unmarshal([]byte(file.Metadata["run"]), &c); err != nil {
+		return c, nil, fmt.Errorf("it is damaged: %w", err)
+	}
+	if c.Best < 0 || c.Best >= max(len(c.Curve), 1) || len(c.Curve) == 0 && (c.Finished || c.Steps != 0) {
+		return c, nil, errors.New("it is damaged: its curve does not match its state")
+	}
+	c.policy = slices.Clone(file.Tensors[policyTensor].Data)
+	return c, &archive{tensors: file.Tensors, restoring: true}, nil
+}
+
+// restore takes up the directory's checkpoint, if it has one.
+func (r *run) restore() (restored bool, err error) {
+	data, err := os.ReadFile(r.path(checkpointFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	saved, learner, err := decodeCheckpoint(data)
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", r.path(checkpointFile), err)
+	}
+	if err := r.checkIdentity(saved.Identity); err != nil {
+		return false, fmt.Errorf("cannot resume %s: %w", r.Dir, err)
+	}
+	if len(saved.Curve) > 0 && !saved.Finished {
+		if r.learner.Sync(learner); learner.err != nil {
+			return false, fmt.Errorf("%s: %w", r.path(checkpointFile), learner.err)
+		}
+		fmt.Fprintf(r.Log, "resuming at step %d\n", saved.Steps)
+	}
+	if saved.Identity.Program != r.Identity.Program && !saved.Finished {
+		fmt.Fprintf(r.Log, "warning: the run was saved by vmsched %s and this is %s, so it may not end as it would have\n", saved.Identity.Program, r.Identity.Program)
+	}
+	if !saved.Finished {
+		saved.Identity = r.Identity
+	}
+	r.checkpoint, r.began = saved, r.began.Add(-time.Duration(saved.Seconds*float64(time.Second)))
+	return true, nil
+}
+
+// mayChange lists the keys that cannot alter a run, or whose files are compared by content.
+var mayChange = []string{"trace.path", "train.init", "train.checkpoint_seconds", "eval.episodes", "eval.split", "eval.file"}
+
+func (r *run) checkIdentity(saved identity) error {
+	old, err := config.Parse(r.Registry.Algorithms, "its config", []byte(saved.Config))
+	if err != nil {
+		return err
+	}
+	var differences []string
+	for _, change := range settings.Differences(old, r.Config) {
+		if change.Key == "agent.name" {
+			return errors.New(change.String())
+		}
+		if !slices.Contains(mayChange, change.Key) {
+			differences = append(differences, change.String())
+		}
+	}
+	if now := r.Identity; saved.TraceName != now.TraceName && saved.Trace != now.Trace {
+		differences = append(differences, settings.Change{Key: "the trace", Before: saved.TraceName, After: now.TraceName}.String())
+	} else if saved.Trace != now.Trace {
+		differences = append(differences, "the requests in the trace "+now.TraceName+" have changed")
+	}
+	if saved.Init != r.Identity.Init {
+		differences = append(differences, "train.init is not the policy that the run began from")
+	}
+	if len(differences) > 0 {
+		return errors.New(strings.Join(differences, "; "))
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package training
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"os"
+	"time"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/chart"
+	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/experiment/table"
+	"github.com/vmsched/vmsched/experiment/tensorboard"
+)
+
+// rewriteFiles drops whatever a killed process wrote after its last checkpoint.
+func (r *run) rewriteFiles() error {
+	baselines := table.Table{Columns: []table.Column{{Key: "policy"}, {Key: "validation"}, {Key: "trace"}}}
+	for _, b := range r.Baselines {
+		baselines.Add(b.Name, b.Validation, evaluation.TraceLabel(r.Sim))
+	}
+	events := tensorboard.Header(r.began)
+	for i := range r.Curve {
+		events = append(events, r.event(i)...)
+	}
+	err := cmp.Or(r.write(ConfigFile, r.Config.YAML()), baselines.Save(r.path(BaselinesFile), table.CSV), r.writeMetrics(), r.write(eventsFile, events))
+	if err != nil || len(r.Curve) == 0 {
+		return err
+	}
+	return r.write(experiment.PolicyFile, r.policy)
+}
+
+// record writes out the last point. Events are appended, since TensorBoard keeps their file open.
+func (r *run) record() error {
+	if err := r.writeMetrics(); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(r.path(eventsFile), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(r.event(len(r.Curve) - 1))
+	return errors.Join(err, file.Close())
+}
+
+func (r *run) writeMetrics() error {
+	var t table.Table
+	for _, key := range []string{"steps", "seconds", "loss", "validation", "shortfall", "trace"} {
+		t.Columns = append(t.Columns, table.Column{Key: key})
+	}
+	for i, p := range r.Curve {
+		var loss any
+		if i > 0 {
+			loss = p.Loss
+		}
+		t.Add(p.Steps, p.Seconds, loss, p.Validation, r.shortfall(p), evaluation.TraceLabel(r.Sim))
+	}
+	return t.Save(r.path(MetricsFile), table.CSV)
+}
+
+func (r *run) shortfall(p Point) float64 {
+	if len(r.Baselines) == 0 || r.Baselines[0].Name != bound {
+		return math.NaN()
+	}
+	return math.Abs(p.Validation - r.Baselines[0].Validation)
+}
+
+func (r *run) event(point int) []byte {
+	p, group := r.Curve[point], "validation/"
+	if r.Sim.Trace.Synthetic {
+		group = "validation_synthetic/"
+	}
+	scalars := []tensorboard.Scalar{{Tag: group + r.measure.Name, Value: p.Validation}}
+	if r.measure.Bounded {
+		scalars = append(scalars, tensorboard.Scalar{Tag: group + "shortfall", Value: r.shortfall(p)})
+	}
+	if point > 0 {
+		scalars = append(scalars, tensorboard.Scalar{Tag: "train/loss", Value: p.Loss},
+			tensorboard.Scalar{Tag: "train/steps_per_second", Value: float64(p.Steps) / max(p.Seconds, 1e-3)})
+	}
+	return tensorboard.Event(r.began.Add(time.Duration(p.Seconds*float64(time.Second))), p.Steps, scalars...)
+}
+
+func (r *run) drawCurve() error {
+	series := chart.Series{Name: r.Config.Agent.Name, Dots: len(r.Curve) <= 50}
+	for _, p := range r.Curve {
+		series.X, series.Y = append(series.X, float64(p.Steps)), append(series.Y, p.Validation)
+	}
+	return chart.Save(r.path(curveFile), CurveChart(r.Sim, r.Baselines, series))
+}
+
+// CurveChart returns learning curves beside the baselines. The bound, first-fit, best-fit and the
+// best heuristic are always on the scale.
+func CurveChart(sim *env.Simulator, baselines []Baseline, curves ...chart.Series) chart.Lines {
+	m, best := evaluation.MeasureOf(&sim.Scenario), -1
+	lines := chart.Lines{Title: evaluation.Setting(sim), X: "environment steps", Y: "validation: " + m.String(), Series: curves, Focus: true}
+	for i, b := range baselines {
+		minor := b.Name != bound && b.Name != "first-fit" && b.Name != evaluation.Baseline
+		lines.Levels = append(lines.Levels, chart.Level{Name: b.Name, Y: b.Validation, Strong: b.Name == bound, Minor: minor})
+		if b.Name != bound && (best < 0 || m.Better(b.Validation, baselines[best].Validation)) {
+			best = i
+		}
+	}
+	if best >= 0 {
+		lines.Levels[best].Minor = false
+	}
+	return lines
+}

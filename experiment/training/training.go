@@ -1,0 +1,227 @@
+// Package training runs a learner, picks its best policy on validation, and keeps a run directory
+// from which an interrupted run continues exactly.
+package training
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/vmsched/vmsched"
+	"github.com/vmsched/vmsched/agents"
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/chart"
+	"github.com/vmsched/vmsched/experiment/config"
+	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/internal/progress"
+	"github.com/vmsched/vmsched/policy"
+)
+
+// Options describes a run.
+type Options struct {
+	Config   *config.Config
+	Sim      *env.Simulator // the config's
+	Registry experiment.Registry
+	// Dir is the run directory, which must be new or empty unless Resume is set. If it is "", a new
+	// one is made under runs/.
+	Dir string
+	// Resume continues the run in Dir, or begins it if nothing was saved there.
+	Resume bool
+	Log    io.Writer // for progress and warnings; nil means silence
+}
+
+// ErrDiverged is returned when a loss or a weight is NaN or infinite.
+var ErrDiverged = errors.New("training diverged")
+
+// run is a run in progress.
+type run struct {
+	Options
+	checkpoint
+	measure    evaluation.Measure
+	validation evaluation.Suite
+	learner    agents.Learner
+	began      time.Time // as if the run had never been interrupted
+}
+
+// Run trains to the end and returns the summary. If ctx is cancelled it saves a checkpoint and
+// returns an error that wraps ctx's. Several runs may go on at once.
+func Run(ctx context.Context, options Options) (*Summary, error) {
+	r := &run{Options: options, measure: evaluation.MeasureOf(&options.Sim.Scenario), began: time.Now()}
+	if r.Log == nil {
+		r.Log = io.Discard
+	}
+	if err := r.prepare(); err != nil {
+		return nil, err
+	}
+	unlock, err := r.claimDirectory()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if err := r.open(); err != nil {
+		return nil, err
+	}
+	if !r.Finished {
+		if err := r.train(ctx); err != nil {
+			return nil, r.stopped(err)
+		}
+	}
+	return r.finish()
+}
+
+// prepare does all that can fail on bad input, before anything is written.
+func (r *run) prepare() (err error) {
+	if r.Config.Agent.Settings == nil {
+		return errors.New("the config was loaded with no learners to choose from")
+	}
+	train := &r.Config.Train
+	if r.validation, err = evaluation.Split(r.Sim, "validation", train.ValidationEpisodes); err != nil {
+		return err
+	}
+	task := agents.Task{Sim: r.Sim, Seed: train.Seed, Steps: train.Steps, MinPMs: train.MinPMs, MaxPMs: train.MaxPMs, Rewards: r.Registry.Rewards}
+	r.Identity = identity{Config: string(r.Config.YAML()), Trace: r.Sim.Trace.Digest(), TraceName: r.Sim.Trace.Name, Program: vmsched.Version()}
+	if train.Init != "" {
+		if task.Init, err = policy.Load(experiment.PolicyPath(string(train.Init))); err == nil {
+			err = task.Init.Check(&r.Sim.Scenario)
+		}
+		if err != nil {
+			return fmt.Errorf("train.init: %w", err)
+		}
+		r.Identity.Init = fmt.Sprintf("%x", sha256.Sum256(task.Init.Encode()))
+	}
+	if r.learner, err = r.Config.Agent.Settings.NewLearner(task); err != nil {
+		return fmt.Errorf("%s: %w", r.Config.Agent.Name, err)
+	}
+	return r.learner.Policy().Check(&r.Sim.Scenario)
+}
+
+// open restores the checkpoint, or writes the first, and makes the other files agree with it.
+func (r *run) open() error {
+	if restored, err := r.restore(); err != nil {
+		return err
+	} else if !restored {
+		if err := r.scoreHeuristics(); err != nil {
+			return err
+		}
+		if err := r.save(nil); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(r.Log, "%s on %s: %s steps into %s\n", r.Config.Agent.Name, evaluation.Setting(r.Sim), short(r.Config.Train.Steps), r.Dir)
+	return r.rewriteFiles()
+}
+
+func (r *run) scoreHeuristics() error {
+	heuristics, err := r.Registry.Policies(r.Sim)
+	if err != nil {
+		return err
+	}
+	report, err := evaluation.Compare(r.Sim, r.validation, heuristics...)
+	if err != nil {
+		return err
+	}
+	if r.measure.Bounded {
+		r.Baselines = append(r.Baselines, Baseline{bound, r.measure.Bound(report.Baseline)})
+	}
+	for _, result := range report.Results {
+		r.Baselines = append(r.Baselines, Baseline{result.Name, r.measure.Score(result.Outcomes)})
+	}
+	r.validation = report.Suite
+	return nil
+}
+
+func (r *run) train(ctx context.Context) error {
+	train := &r.Config.Train
+	bar := progress.New(r.Log, train.Steps)
+	defer bar.Close()
+	for loss, saved := 0.0, time.Now(); ; {
+		if len(r.Curve) == 0 || r.period(r.Steps) > r.period(r.Curve[len(r.Curve)-1].Steps) {
+			if err := r.validate(loss); err != nil {
+				return err
+			}
+			bar.Mark(r.Steps, fmt.Sprintf("%s steps, validation %s, best %s", short(r.Steps),
+				chart.Short(r.Curve[len(r.Curve)-1].Validation, 6), chart.Short(r.Curve[r.Best].Validation, 6)))
+		}
+		if r.Finished = r.Steps >= train.Steps; r.Finished {
+			return r.save(nil)
+		}
+		if interrupted := ctx.Err(); interrupted != nil || time.Since(saved).Seconds() >= train.CheckpointSeconds {
+			if err := cmp.Or(r.save(r.learner), interrupted); err != nil {
+				return err
+			}
+			saved = time.Now()
+		}
+		round, err := r.learner.Learn()
+		if err != nil {
+			return err
+		}
+		if r.Steps, loss = round.Steps, round.Loss; !finite(loss) {
+			return fmt.Errorf("%w: the loss is %v; a lower learning rate may help", ErrDiverged, loss)
+		}
+		bar.Set(r.Steps)
+	}
+}
+
+// period counts the validations that are due after some steps.
+func (r *run) period(steps int64) uint64 {
+	train := &r.Config.Train
+	return uint64(min(steps, train.Steps)) * uint64(train.Validations) / uint64(train.Steps)
+}
+
+// validate adds a point to the curve, and exports the policy unless an earlier one did better.
+func (r *run) validate(loss float64) error {
+	p := r.learner.Policy()
+	if slices.ContainsFunc(p.Network.Params, func(x float32) bool { return !finite(float64(x)) }) {
+		return fmt.Errorf("%w: a weight is NaN or infinite; a lower learning rate may help", ErrDiverged)
+	}
+	outcomes, err := r.Sim.Run(p, r.validation.Episodes)
+	if err != nil {
+		return err
+	}
+	point := Point{Steps: r.Steps, Seconds: r.elapsed(), Loss: loss, Validation: r.measure.Score(outcomes)}
+	if len(r.Curve) == 0 || !r.measure.Better(r.Curve[r.Best].Validation, point.Validation) {
+		p.Info = policy.Info{Agent: r.Config.Agent.Name, Scenario: r.Sim.Scenario.Name(), Trace: r.Sim.Trace.Name, Synthetic: r.Sim.Trace.Synthetic}
+		if err := r.write(experiment.PolicyFile, p.Encode()); err != nil {
+			return err
+		}
+		r.Best, r.policy = len(r.Curve), p.Encode()
+	}
+	r.Curve = append(r.Curve, point)
+	return r.record()
+}
+
+// stopped tells what is left of a run that ended early.
+func (r *run) stopped(err error) error {
+	if len(r.Curve) == 0 {
+		return err
+	}
+	_ = r.drawCurve() // the first error is the one to report
+	if errors.Is(err, context.Canceled) {
+		return interruption{r.Steps, r.Dir}
+	}
+	return fmt.Errorf("at step %d: %w (the best policy so far, from step %d, is kept in %s)", r.Steps, err, r.Curve[r.Best].Steps, r.Dir)
+}
+
+type interruption struct {
+	steps int64
+	dir   string
+}
+
+func (interruption) Unwrap() error { return context.Canceled }
+
+func (i interruption) Error() string {
+	return fmt.Sprintf("interrupted and saved at step %d; continue with -resume -out %s", i.steps, i.dir)
+}
+
+func (r *run) elapsed() float64 { return time.Since(r.began).Round(time.Millisecond).Seconds() }
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+func short(steps int64) string { return chart.Short(float64(steps), 3) }

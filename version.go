@@ -1,0 +1,49 @@
+// Package vmsched identifies this build. The simulator is in package env, trained schedulers are in
+// package policy, and package experiment trains and compares them.
+package vmsched
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"runtime/debug"
+	"strings"
+	"sync"
+)
+
+const (
+	module  = "github.com/vmsched/vmsched"
+	release = "1.0.0"
+)
+
+// sources holds the code that decides what a run learns.
+//
+//go:embed go.mod agents baselines energy env policy internal/sheet
+//go:embed experiment/config experiment/evaluation experiment/stats experiment/training
+var sources embed.FS
+
+// Version returns the release and a hash of the code that decides results, so it is equal for every
+// command and platform built from the same source. In a program of another module, which may bring
+// learners and rewards of its own, the hash also covers the executable.
+func Version() string { return version() }
+
+var version = sync.OnceValue(func() string {
+	hash := sha256.New()
+	_ = fs.WalkDir(sources, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
+		if kind := path.Ext(name); kind == ".s" || kind == ".mod" || kind == ".go" && !strings.HasSuffix(name, "_test.go") {
+			text, _ := sources.ReadFile(name)
+			fmt.Fprintf(hash, "%s\x00%s\x00", name, bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+		}
+		return nil
+	})
+	if build, known := debug.ReadBuildInfo(); known && build.Main.Path != module && build.Main.Path != "" {
+		name, _ := os.Executable()
+		program, _ := os.ReadFile(name) // without it, the hash is that of the sources alone
+		hash.Write(program)
+	}
+	return fmt.Sprintf("%s+%x", release, hash.Sum(nil)[:6])
+})
