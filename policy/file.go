@@ -22,8 +22,9 @@ const (
 // description is the JSON under the metadata key "policy".
 type description struct {
 	Info
-	Features features.Spec `json:"features"`
-	Widths   []int         `json:"widths"`
+	Features features.Spec  `json:"features"`
+	Graph    features.Graph `json:"graph"`
+	Widths   []int          `json:"widths"`
 }
 
 func tensorNames(layer int) (weights, bias string) {
@@ -33,7 +34,7 @@ func tensorNames(layer int) (weights, bias string) {
 // Encode returns the policy as a safetensors file. Equal policies give equal bytes.
 func (p *Policy) Encode() []byte {
 	widths := p.Network.Widths
-	text, _ := json.Marshal(description{p.Info, p.Layout.Spec, widths}) // it holds nothing that can fail
+	text, _ := json.Marshal(description{p.Info, p.Layout.Spec, *p.Layout.Graph, widths}) // it holds nothing that can fail
 	file := safetensors.File{
 		Metadata: map[string]string{"format": formatName, "version": strconv.Itoa(formatVersion), "policy": string(text)},
 		Tensors:  map[string]safetensors.Tensor{},
@@ -84,7 +85,7 @@ func decodeVersion1(file safetensors.File, fileSize int) (*Policy, error) {
 	if err := json.Unmarshal([]byte(file.Metadata["policy"]), &d); err != nil {
 		return nil, err
 	}
-	layout, err := features.Compile(d.Features)
+	layout, err := features.Compile(d.Features, &d.Graph)
 	if err != nil {
 		return nil, err
 	}

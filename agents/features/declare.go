@@ -2,8 +2,8 @@ package features
 
 import "github.com/vmsched/vmsched/env/trace"
 
-// Graph returns the features. Stored policies depend on them: a change needs a new policy format.
-func (s *Spec) Graph() *Graph {
+// Declare returns the features of a valid spec. A policy file stores its own, so these may change freely.
+func (s *Spec) Declare() *Graph {
 	d := declaration{s, &Graph{known: map[Node]int{}}}
 	switch {
 	case s.Flat:

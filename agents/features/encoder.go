@@ -132,7 +132,7 @@ func (e *Encoder) addShared(decision int32, o *env.Observation) {
 			if distinct {
 				e.addColumn(decision, int32(2*(from+i)+node), first+node)
 				if l.Afterstate {
-					e.addAfterstate(0, i)
+					e.addAfterstate(1/float32(c.PMs()), i)
 				}
 			}
 		}

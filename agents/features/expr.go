@@ -41,9 +41,9 @@ type Node struct {
 
 // Graph holds the features of a Spec.
 type Graph struct {
-	Nodes   []Node // each after those that it reads
-	Outputs []int  // the network's inputs, as positions in Nodes
-	State   int    // the first State outputs are the same for every action of a decision
+	Nodes   []Node `json:"nodes"`   // each after those that it reads
+	Outputs []int  `json:"outputs"` // the network's inputs, as positions in Nodes
+	State   int    `json:"state"`   // the first State outputs are the same for every action of a decision
 
 	known map[Node]int
 }

@@ -14,21 +14,21 @@ func (e *Encoder) addFlat(o *env.Observation) {
 }
 
 func (e *Encoder) addFlatAfterstates(o *env.Observation) {
-	add := func(action int, weight float32) {
+	add := func(action int) {
 		e.addSorted(o, action)
-		e.addAfterstate(weight, 0)
+		e.addAfterstate(1, 0)
 		e.batch.Actions = append(e.batch.Actions, int32(action))
 	}
-	add(NoAction, 1)
+	add(NoAction)
 	e.distinct = o.Cluster.AppendDistinct(e.distinct[:0])
 	for _, alike := range e.distinct {
 		first := int(alike.PM) * o.Cluster.Nodes()
 		node0, node1 := distinctActions(o, first)
 		if node0 {
-			add(first, 0)
+			add(first)
 		}
 		if node1 {
-			add(first+1, 0)
+			add(first + 1)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import "github.com/vmsched/vmsched/agents/nn/kernel"
 // flat network or the weight and base of an afterstate.
 type Layout struct {
 	Spec
+	Graph           *Graph
 	Inputs, Outputs int // of the network
 	CriticInputs    int
 	Width           int // of a record
@@ -24,13 +25,15 @@ type Layout struct {
 	features, measures       *program
 }
 
-// Compile returns the layout of a spec.
-func Compile(s Spec) (*Layout, error) {
+// Compile returns the layout of a spec's features. A nil graph means s.Declare().
+func Compile(s Spec, g *Graph) (*Layout, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	g := s.Graph()
-	l := &Layout{Spec: s, Inputs: len(g.Outputs), Outputs: 1, CriticInputs: 1 + g.State, Width: 1 + len(g.Outputs)}
+	if g == nil {
+		g = s.Declare()
+	}
+	l := &Layout{Spec: s, Graph: g, Inputs: len(g.Outputs), Outputs: 1, CriticInputs: 1 + g.State, Width: 1 + len(g.Outputs)}
 	if s.Afterstate {
 		l.Width += 2
 	} else if s.Flat {
@@ -66,6 +69,9 @@ func Compile(s Spec) (*Layout, error) {
 	l.totals, l.decisionWidth = len(summed), len(rows)-l.nodeWidth
 	add(Node{Kind: Placing})
 
+	if err := g.validate(rows, l.Width+l.nodeWidth, s.Flat); err != nil {
+		return nil, err
+	}
 	l.features = compile(g, g.Outputs, 1, rows, l.Width+len(rows))
 	l.measures = compile(g, summed, 1, rows, l.Width+l.nodeWidth)
 	return l, nil
@@ -90,10 +96,15 @@ func (l *Layout) Mask(records *kernel.Matrix) kernel.Matrix {
 	return rowsOf(records, 1+l.Inputs, l.Outputs)
 }
 
-// Afterstates returns two rows. The weight of a PM as it stands is its share of the cluster, and that
-// of an action is 0. The base of an action is the record, counted within the decision, that it replaces.
+// Afterstates returns two rows. A weight is the share of the cluster that a record stands for. The
+// base of an action is the record, counted within the decision, that it changes; a PM is its own base.
 func (l *Layout) Afterstates(records *kernel.Matrix) (weights, bases []float32) {
 	return records.Row(l.Width - 2), records.Row(l.Width - 1)
+}
+
+// WeightAndBase returns the weight and the base in one record.
+func (l *Layout) WeightAndBase(record []float32) (weight float32, base int32) {
+	return record[l.Width-2], int32(record[l.Width-1])
 }
 
 // Changes turns an afterstate network's values into scores: V(after) - V(before) for an action,

@@ -1,0 +1,149 @@
+package agents
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/vmsched/vmsched/agents/features"
+	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/policy"
+)
+
+// Core is the part of a learner that does not depend on its algorithm.
+type Core struct {
+	Task   Task
+	Layout *features.Layout
+	Reward env.Reward
+	Actor  *mlp.Network // the network that the policy acts by
+	Steps  int64        // environment steps so far
+
+	common Common
+	random *Random
+}
+
+// NewCore returns a core with a new actor, or with a copy of the one in task.Init.
+func NewCore(task Task, c Common, afterstate bool) (*Core, error) {
+	if task.Rewards == nil {
+		task.Rewards = env.Rewards()
+	}
+	core := &Core{Task: task, Reward: task.Rewards[c.Reward], common: c, random: NewRandom(task.Seed, 0)}
+	if core.Reward == nil {
+		return nil, fmt.Errorf("unknown reward %q: choose from %s", c.Reward, strings.Join(slices.Sorted(maps.Keys(task.Rewards)), ", "))
+	}
+	if task.Sim.Trace.Splits().Train.Len() == 0 {
+		return nil, errors.New("the trace is too short to have a training split")
+	}
+	if err := core.setActor(afterstate); err != nil {
+		return nil, err
+	}
+	if core.Layout.Flat && task.MinPMs != task.MaxPMs {
+		return nil, errors.New("a flat network cannot train on a range of cluster sizes; use a shared one")
+	}
+	if task.MinPMs > 0 {
+		if err := core.Layout.Suits(task.MinPMs, task.Sim.Scenario.Nodes); err != nil {
+			return nil, err
+		}
+	}
+	return core, core.Policy().Check(&task.Sim.Scenario)
+}
+
+func (c *Core) setActor(afterstate bool) (err error) {
+	if init := c.Task.Init; init != nil {
+		if init.Layout.Afterstate != afterstate {
+			return errors.New("SchedQ's network values clusters and the other learners' score actions, so neither can continue from the other")
+		}
+		c.Layout, c.Actor = init.Layout, init.Network.Clone()
+		return nil
+	}
+	c.Layout, err = features.Compile(features.NewSpec(c.Task.Sim, c.common.Network == "flat", afterstate, c.common.Probes), nil)
+	if err != nil {
+		return err
+	}
+	if size := mlp.Size(c.widths(c.Layout.Inputs, c.Layout.Outputs)); size > maxParameters {
+		return fmt.Errorf("the network would have %d parameters; the limit is %d", size, maxParameters)
+	}
+	c.Actor = c.NewScorer()
+	return nil
+}
+
+func (c *Core) widths(inputs, outputs int) []int {
+	return slices.Concat([]int{inputs}, c.common.Hidden, []int{outputs})
+}
+
+// outputGain starts a network's outputs near zero, and so a policy near uniform.
+const outputGain = 0.01
+
+// NewScorer returns a new network with the inputs and outputs of the actor.
+func (c *Core) NewScorer() *mlp.Network {
+	return mlp.New(c.widths(c.Layout.Inputs, c.Layout.Outputs), outputGain, c.random.Rand)
+}
+
+// NewCritic returns a new network that values a state, hindsight included.
+func (c *Core) NewCritic() *mlp.Network {
+	return mlp.New(c.widths(c.Layout.CriticInputs, 1), outputGain, c.random.Rand)
+}
+
+// Policy implements Learner.
+func (c *Core) Policy() *policy.Policy { return policy.New(c.Layout, c.Actor.Clone()) }
+
+// Left returns the share of the run that is still to come.
+func (c *Core) Left() float32 { return max(1-float32(c.Steps)/float32(max(c.Task.Steps, 1)), 0) }
+
+// LearningRate returns the step size as it has decayed by now.
+func (c *Core) LearningRate() float32 { return c.common.LearningRate * c.Left() }
+
+// Episode draws a training episode.
+func (c *Core) Episode(random *Random) env.Episode {
+	train := c.Task.Sim.Trace.Splits().Train
+	return env.Episode{
+		Start: train.Start + random.IntN(train.Len()),
+		End:   train.End,
+		PMs:   c.Task.MinPMs + random.IntN(c.Task.MaxPMs-c.Task.MinPMs+1),
+	}
+}
+
+// Sync lists the actor and the step count.
+func (c *Core) Sync(a Archive) {
+	a.Sync("steps", &c.Steps)
+	SyncFixed(a, "actor", c.Actor.Params)
+}
+
+// SyncFixed lists a slice whose length must not change.
+func SyncFixed[T any](a Archive, name string, values []T) {
+	restored := values
+	if a.Sync(name, &restored); len(restored) != len(values) {
+		a.Fail(fmt.Errorf("%s has %d values, not %d", name, len(restored), len(values)))
+	} else if a.Restoring() {
+		copy(values, restored)
+	}
+}
+
+// Random is a stream of random numbers that an Archive can keep.
+type Random struct {
+	*rand.Rand
+	source rand.PCG
+	_      [64]byte // keeps the streams of different cores off each other's cache lines
+}
+
+// NewRandom returns one of the independent streams of a seed.
+func NewRandom(seed, stream uint64) *Random {
+	r := new(Random)
+	mixer := rand.NewPCG(seed, stream)
+	r.source.Seed(mixer.Uint64(), mixer.Uint64())
+	r.Rand = rand.New(&r.source)
+	return r
+}
+
+// Sync lists the stream's position.
+func (r *Random) Sync(a Archive, name string) {
+	state, _ := r.source.MarshalBinary() // it never fails
+	SyncFixed(a, name, state)
+	if err := r.source.UnmarshalBinary(state); err != nil {
+		a.Fail(err)
+	}
+}
