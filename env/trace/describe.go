@@ -7,11 +7,11 @@ import (
 
 // Description sums a trace up.
 type Description struct {
-	All     Group
-	Flavors []Group // the most common first
-	// Load holds the most that is allocated in each of equal periods from the first arrival to the last.
-	Load []Period
-	Peak Vector // the most of each resource that is ever allocated
+	All          Group
+	Flavors      []Group  // the most common first
+	Load         []Period // from the first arrival to the last
+	PeriodLength Time
+	Peak         Vector // the most of each resource that is ever allocated
 }
 
 // Group describes some of a trace's VMs.
@@ -21,7 +21,7 @@ type Group struct {
 	Lifetimes []Time // of those that are deleted, in ascending order
 }
 
-// Lifetime returns the least lifetime that the given share of the deleted VMs do not exceed,
+// Lifetime returns the least lifetime that the given percentage of the deleted VMs do not exceed,
 // or Never if none is deleted.
 func (g Group) Lifetime(percent int) Time {
 	if len(g.Lifetimes) == 0 {
@@ -32,12 +32,11 @@ func (g Group) Lifetime(percent int) Time {
 
 // Period is a stretch of a trace.
 type Period struct {
-	Start    Time // since the first arrival
 	Arrivals int
-	Peak     Vector
+	Peak     Vector // the most that is allocated
 }
 
-// Describe sums up a trace that has VMs, with its load in the given number of periods.
+// Describe sums up a trace that has VMs, with its load in at most the given number of periods of whole seconds.
 func (t *Trace) Describe(periods int) Description {
 	d := Description{All: Group{VMs: len(t.VMs), Lifetimes: make([]Time, 0, len(t.Releases))}, Flavors: make([]Group, len(t.Flavors))}
 	for _, vm := range t.VMs {
@@ -54,16 +53,16 @@ func (t *Trace) Describe(periods int) Description {
 		g.Lifetimes, d.All.Lifetimes = append(g.Lifetimes, lifetime(vm)), append(d.All.Lifetimes, lifetime(vm))
 	}
 	slices.SortStableFunc(d.Flavors, func(a, b Group) int { return cmp.Compare(b.VMs, a.VMs) })
-	d.Load = t.load(periods)
+	d.PeriodLength = ((t.VMs[len(t.VMs)-1].Arrival-t.VMs[0].Arrival)/Time(periods)/Second + 1) * Second
+	d.Load = t.load(d.PeriodLength)
 	for _, period := range d.Load {
 		d.Peak.raise(&period.Peak)
 	}
 	return d
 }
 
-func (t *Trace) load(periods int) []Period {
+func (t *Trace) load(width Time) []Period {
 	first, last := t.VMs[0].Arrival, t.VMs[len(t.VMs)-1].Arrival
-	width := (last-first)/Time(periods) + 1
 	var load []Period
 	var used Vector
 	for i, created := range t.Events {
@@ -75,7 +74,7 @@ func (t *Trace) load(periods int) []Period {
 			break
 		}
 		for Time(len(load))*width <= at-first {
-			load = append(load, Period{Start: Time(len(load)) * width, Peak: used})
+			load = append(load, Period{Peak: used})
 		}
 		if period := &load[len(load)-1]; created {
 			used.Add(&t.Flavors[vm.Flavor])

@@ -84,8 +84,8 @@ func TestDescribeCountsFlavoursLifetimesAndLoad(t *testing.T) {
 	if g := d.Flavors[0]; g.Size != Size(1, 4) || g.VMs != 3 || g.Lifetime(50) != 2*Second || g.Lifetime(51) != 30*Second || d.All.Lifetime(50) != 15*Second {
 		t.Errorf("got flavours %v and all %v", d.Flavors, d.All)
 	}
-	for i, want := range []Period{{0, 2, Size(9, 5)}, {0, 0, Size(9, 5)}, {0, 0, Size(1, 4)}, {0, 2, Size(2, 8)}} {
-		if got := d.Load[i]; got.Arrivals != want.Arrivals || got.Peak != want.Peak {
+	for i, want := range []Period{{2, Size(9, 5)}, {0, Size(9, 5)}, {0, Size(1, 4)}, {2, Size(2, 8)}} {
+		if got := d.Load[i]; got != want {
 			t.Errorf("period %d is %v, want %v", i, got, want)
 		}
 	}

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -10,8 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/natefinch/atomic"
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/vmsched/vmsched/internal/atomicfile"
 )
 
 const (
@@ -39,7 +39,7 @@ func (e Entry) Fetch(ctx context.Context, progress io.Writer) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the download of %s failed and nothing was saved: %w", e.Name, err)
 	}
-	return path, atomic.WriteFile(path, bytes.NewReader(content))
+	return path, atomicfile.Write(path, content)
 }
 
 func (e Entry) download(ctx context.Context, progress io.Writer) ([]byte, error) {
