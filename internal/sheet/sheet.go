@@ -9,6 +9,7 @@ package sheet
 import (
 	"bufio"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -93,7 +94,7 @@ func (r *Reader) fill() {
 		switch {
 		case r.text.N <= 0 || r.stored.N <= 0:
 			r.err = fmt.Errorf("%s: holds more than the limit of %d GiB of text", r.name, MaxSize>>30)
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			r.atEnd = true
 		case err != nil:
 			r.err = fmt.Errorf("%s: cannot be read to its end: %w", r.name, err)

@@ -26,7 +26,7 @@ func (r report) panels() []chart.Panel {
 		return float64(p.Arrivals) / r.PeriodLength.Hours()
 	})}
 	for _, resource := range r.resources {
-		panels = append(panels, r.overTime(trace.ResourceNames[resource]+" allocated", units[resource], func(p trace.Period) float64 {
+		panels = append(panels, r.overTime("peak load, "+trace.ResourceNames[resource], units[resource], func(p trace.Period) float64 {
 			return p.Peak[resource].Float()
 		}))
 	}
@@ -66,6 +66,7 @@ func (r report) lifetimes() chart.Panel {
 		p.Add(line)
 		p.Legend.Add(name, line)
 	}
+	p.Legend.Padding, p.Legend.YOffs = 3, 5
 	var marks plot.ConstantTicks
 	for _, mark := range lifetimeMarks {
 		marks = append(marks, plot.Tick{Value: math.Log10(mark.Value), Label: mark.Label})
