@@ -66,9 +66,13 @@ func (p Prices) Illustrative() bool { return reflect.DeepEqual(p, illustrativePr
 
 // Scenario returns the simulator's form of the cluster, the rules and the prices.
 func (c *Config) Scenario() (env.Scenario, error) {
+	layout, err := c.Cluster.Layout()
+	if err != nil {
+		return env.Scenario{}, err
+	}
 	e, p := &c.Env, &c.Prices
 	s := env.Scenario{
-		Layout: c.Cluster.Layout(), Release: e.AllowRelease, Requests: e.Requests, Warmup: e.Warmup, SaveEnergy: e.Objective == "energy",
+		Layout: layout, Release: e.AllowRelease, Requests: e.Requests, Warmup: e.Warmup, SaveEnergy: e.Objective == "energy",
 		Prices: env.Prices{PerUnit: [...]float64{p.CPU, p.Mem, p.GPU, p.Disk}, PerFlavor: map[trace.Vector]float64{}},
 	}
 	for _, f := range p.Flavors {

@@ -26,16 +26,21 @@ type Decoder struct {
 	layer         Layer
 	root          any
 	prefix        string
+	layers        int // read so far, with the current one
 	depth, values int
 }
 
-type origin struct{ key, place string }
+type origin struct {
+	key, place string
+	layer      int
+}
 
 // Decode reads the layers in order into the struct that target points to. A later layer changes only
 // the keys that it has, and replaces a list whole. prefix is the key of target, or "" at the top.
 func (d *Decoder) Decode(target any, prefix string, layers ...Layer) error {
 	d.root, d.prefix = target, prefix
 	for _, d.layer = range layers {
+		d.layers++
 		if err := d.decode(reflect.ValueOf(target), "", prefix, d.layer.node); err != nil {
 			return err
 		}
@@ -46,6 +51,16 @@ func (d *Decoder) Decode(target any, prefix string, layers ...Layer) error {
 // IsSet reports whether some layer had the key.
 func (d *Decoder) IsSet(key string) bool {
 	return slices.ContainsFunc(d.origins, func(o origin) bool { return o.key == key })
+}
+
+// LastLayer returns the number, from 1, of the last layer that had the key or one below it, or else 0.
+func (d *Decoder) LastLayer(key string) int {
+	for _, o := range slices.Backward(d.origins) {
+		if o.key == key || strings.HasPrefix(o.key, key+".") {
+			return o.layer
+		}
+	}
+	return 0
 }
 
 var words = regexp.MustCompile(`[\w.\[\]]*[\w\]]`)
@@ -115,7 +130,7 @@ func (d *Decoder) decode(v reflect.Value, tag reflect.StructTag, key string, nod
 	case reflect.Slice:
 		return d.decodeList(v, tag, key, node)
 	}
-	d.origins = append(d.origins, origin{key, d.layer.at(node)})
+	d.origins = append(d.origins, origin{key, d.layer.at(node), d.layers})
 	if err := d.layer.decodeValue(v, tag, node); err != nil {
 		return d.fail(key, node, err)
 	}
@@ -207,7 +222,7 @@ func (d *Decoder) decodeMap(v reflect.Value, tag reflect.StructTag, key string, 
 		if old := v.MapIndex(index); old.IsValid() {
 			element.Set(old)
 		}
-		d.origins = append(d.origins, origin{join(key, name.Value), d.layer.at(name)})
+		d.origins = append(d.origins, origin{join(key, name.Value), d.layer.at(name), d.layers})
 		err := d.decode(element, tag, join(key, name.Value), value)
 		v.SetMapIndex(index, element)
 		return err
@@ -216,7 +231,7 @@ func (d *Decoder) decodeMap(v reflect.Value, tag reflect.StructTag, key string, 
 
 // decodeList takes a single value as a list of one.
 func (d *Decoder) decodeList(v reflect.Value, tag reflect.StructTag, key string, node *yaml.Node) error {
-	d.origins = append(d.origins, origin{key, d.layer.at(node)})
+	d.origins = append(d.origins, origin{key, d.layer.at(node), d.layers})
 	items := node.Content
 	if node.Kind != yaml.SequenceNode && !isNull(node) {
 		items = []*yaml.Node{node}

@@ -1,0 +1,16 @@
+# The pods of Alibaba's cluster-trace-gpu-v2023 (Weng et al., USENIX ATC 2023) on five of its types
+# of node, which the trace fills. A node's GPUs count as one pool. See docs/clusters.md.
+# Give the pods with -trace openb_pod_list_default.csv.
+cluster_args:
+  double_numa: false
+  groups:
+    - {cpu: 32, mem: 256}
+    - {cpu: 128, mem: 768, gpu: 8}
+    - {cpu: 32, mem: 128, gpu: 4}
+    - {cpu: 104, mem: 512, gpu: 2}
+    - {cpu: 16, mem: 120, gpu: 2}
+env_args: {allow_release: true}
+trace:
+  cpu: {column: cpu_milli, per: 1000}
+  mem: {column: memory_mib, per: 1024}
+  gpu: {column: num_gpu, times: gpu_milli, per: 1000}
