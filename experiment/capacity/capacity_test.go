@@ -12,6 +12,7 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment/capacity"
 	"github.com/vmsched/vmsched/experiment/chart"
+	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/envtest"
 )
 
@@ -73,7 +74,7 @@ func TestFlavorsCountEachRequestAfterTheWarmUp(t *testing.T) {
 		{"0 CPU, 1 GB", 0.0, 1.0, 0.0, 0.0, 200, 0.0},
 		{"80 CPU, 100 GB", 80.0, 100.0, 0.0, 0.0, 99, 95.0 / 99},
 	}
-	if got := capacity.FlavorTable(sim, []string{"first-fit"}, [][]env.Outcome{outcomes}).Rows; !reflect.DeepEqual(got, want) {
+	if got := capacity.FlavorTable(sim, []evaluation.Result{{Name: "first-fit", Outcomes: outcomes}}).Rows; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -7,44 +7,44 @@ import (
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/experiment/table"
 )
 
-// Tally is how the requests of one flavour fared, summed over episodes.
-type Tally struct{ Requests, Rejected int }
+// tally is how the requests of one flavour fared, summed over episodes.
+type tally struct{ requests, rejected int }
 
-// ByFlavor returns a tally for each of the trace's flavours, without the warm-ups.
-func ByFlavor(sim *env.Simulator, outcomes []env.Outcome) []Tally {
-	vms, tallies := sim.Trace.VMs, make([]Tally, len(sim.Trace.Flavors))
+// byFlavor returns a tally for each of the trace's flavours, without the warm-ups.
+func byFlavor(sim *env.Simulator, outcomes []env.Outcome) []tally {
+	vms, tallies := sim.Trace.VMs, make([]tally, len(sim.Trace.Flavors))
 	for _, o := range outcomes {
 		first := min(o.Episode.Start+sim.Scenario.Warmup, len(vms))
 		for _, vm := range vms[first:][:o.Allocations+o.Rejected] {
-			tallies[vm.Flavor].Requests++
+			tallies[vm.Flavor].requests++
 		}
 		for _, vm := range o.Rejections {
-			tallies[vms[vm].Flavor].Rejected++
+			tallies[vms[vm].Flavor].rejected++
 		}
 	}
 	return tallies
 }
 
-// FlavorTable returns the rejection rate of each flavour, smallest first, with a column for each
-// policy. outcomes holds the outcomes of each policy on the same episodes.
-func FlavorTable(sim *env.Simulator, names []string, outcomes [][]env.Outcome) *table.Table {
+// FlavorTable returns the rejection rate of each flavour, smallest first, with a column for each result.
+func FlavorTable(sim *env.Simulator, results []evaluation.Result) *table.Table {
 	t := &table.Table{Title: "Rejection rate by flavour", Columns: []table.Column{{Header: "flavour"}}}
 	for _, name := range trace.ResourceNames {
 		t.Columns = append(t.Columns, table.Column{Key: name})
 	}
 	t.Columns = append(t.Columns, table.Column{Key: "requests", Header: "requests"})
-	tallies := make([][]Tally, len(names))
-	for i, name := range names {
-		tallies[i] = ByFlavor(sim, outcomes[i])
-		t.Columns = append(t.Columns, table.Column{Key: name, Header: name, Digits: 1, Percent: true})
+	tallies := make([][]tally, len(results))
+	for i, r := range results {
+		tallies[i] = byFlavor(sim, r.Outcomes)
+		t.Columns = append(t.Columns, table.Column{Key: r.Name, Header: r.Name, Digits: 1, Percent: true})
 	}
 	sizes := sim.Trace.Flavors
 	var flavors []int
 	for f := range sizes {
-		if len(tallies) > 0 && tallies[0][f].Requests > 0 {
+		if len(tallies) > 0 && tallies[0][f].requests > 0 {
 			flavors = append(flavors, f)
 		}
 	}
@@ -56,9 +56,9 @@ func FlavorTable(sim *env.Simulator, names []string, outcomes [][]env.Outcome) *
 		for _, amount := range sizes[f] {
 			row = append(row, amount.Float())
 		}
-		row = append(row, tallies[0][f].Requests)
-		for _, tally := range tallies {
-			row = append(row, float64(tally[f].Rejected)/float64(tally[f].Requests))
+		row = append(row, tallies[0][f].requests)
+		for _, own := range tallies {
+			row = append(row, float64(own[f].rejected)/float64(own[f].requests))
 		}
 		t.Add(row...)
 	}

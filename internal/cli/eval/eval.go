@@ -24,6 +24,7 @@ func Command(registry experiment.Registry) cli.Command {
 				policies:   cli.Repeated(flags, "policy", "a heuristic's `name`, a policy file or a run directory; may be repeated (default: every heuristic)"),
 				perEpisode: flags.String("per-episode", "", "write a row for each policy and episode to this CSV `file`"),
 				format:     cli.FormatFlag(flags),
+				questions:  newQuestions(flags),
 			}
 			c.config.Shortcut("episodes", "eval.file", "a CSV `file` with a start column and, optionally, requests (default: the test split)")
 			return c.run
@@ -37,6 +38,7 @@ type command struct {
 	policies   *[]string
 	perEpisode *string
 	format     *table.Format
+	questions  *questions
 }
 
 func (c command) run(_ context.Context, console cli.Console, _ []string) error {
@@ -48,6 +50,9 @@ func (c command) run(_ context.Context, console cli.Console, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if c.questions.asked() {
+		return c.answer(console, settings, sim, policies)
+	}
 	suite, err := evaluation.Select(sim, settings.Eval)
 	if err != nil {
 		return err
@@ -56,7 +61,7 @@ func (c command) run(_ context.Context, console cli.Console, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := console.Report(report, settings, *c.format); err != nil || *c.perEpisode == "" {
+	if err := c.report(console, settings, report); err != nil || *c.perEpisode == "" {
 		return err
 	}
 	return report.PerEpisode().Save(*c.perEpisode, table.CSV)
