@@ -8,6 +8,7 @@ import (
 	"github.com/vmsched/vmsched/internal/cli/taskscmd"
 	"github.com/vmsched/vmsched/internal/cli/tracecmd"
 	"github.com/vmsched/vmsched/internal/cli/train"
+	"github.com/vmsched/vmsched/internal/cli/viewcmd"
 )
 
 func main() { cli.Main(command(experiment.Builtin())) }
@@ -20,6 +21,7 @@ func command(registry experiment.Registry) cli.Command {
 		Commands: []cli.Command{
 			train.Command(registry),
 			eval.Command(registry),
+			viewcmd.Command(registry),
 			tracecmd.Command(registry),
 			taskscmd.Command(registry),
 			versionCommand,

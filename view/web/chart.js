@@ -1,0 +1,213 @@
+// A uPlot chart in a card, with the page's colours, a tooltip and an optional playhead.
+
+import { el, fill } from "view/dom.js";
+import { rounded, ticks } from "view/format.js";
+import { color, keyed, onThemeChange, seriesStyle } from "view/theme.js";
+
+const FONT = "11px system-ui, sans-serif";
+const HEIGHT = 190;
+const ASINH = 4; // of uPlot.Scale.Distr
+
+/**
+ * @typedef {object} Line
+ * @property {string} name
+ * @property {number} index Picks the colour.
+ * @property {ArrayLike<number | null | undefined>} values May be shorter than x.
+ * @property {number} [width]
+ */
+
+/** @typedef {{name: string, value: number}} Level A horizontal line to compare with. */
+
+/**
+ * @typedef {object} Plot
+ * @property {string} title
+ * @property {string} xLabel
+ * @property {string} yLabel
+ * @property {ArrayLike<number>} x Ascending.
+ * @property {Line[]} lines
+ * @property {[number, number | null]} [range] Of y; a null top follows the data.
+ * @property {boolean} [logarithmic] Of y. It is linear below 1, so zero has a place.
+ * @property {"steps" | "dots"} [shape]
+ * @property {Level[]} [levels]
+ * @property {number} [height]
+ * @property {(index: number) => void} [onPick] Called with the point that was clicked.
+ */
+
+export class Chart {
+  #head = el("div", { className: "playhead", hidden: true });
+  #tooltip = el("div", { className: "tooltip", hidden: true });
+  #alive = new AbortController();
+  #at = -1;
+  #plot;
+  #uplot;
+  #sizes;
+
+  /** @param {Plot} plot */
+  constructor(plot) {
+    const frame = el("div", "plot");
+    this.element = el("figure", "card", el("figcaption", "", plot.title), frame);
+    this.#plot = plot;
+    this.#uplot = new uPlot(this.#options(), columns(plot), frame);
+    this.#uplot.over.append(this.#head, this.#tooltip);
+    this.#uplot.over.classList.toggle("pickable", Boolean(plot.onPick));
+    this.#uplot.over.onclick = () => {
+      const index = this.#pointed();
+      if (typeof index === "number") plot.onPick?.(index);
+    };
+    this.#sizes = new ResizeObserver(() => this.#uplot.setSize({ width: frame.clientWidth, height: this.#uplot.height }));
+    this.#sizes.observe(frame);
+    onThemeChange(() => this.#uplot.redraw(false, true), this.#alive.signal);
+  }
+
+  /** @param {number} index The point to put the playhead on. */
+  mark(index) {
+    this.#at = index;
+    const { min, max } = this.#uplot.scales.x;
+    const share = (this.#plot.x[index] - Number(min)) / (Number(max) - Number(min));
+    this.#head.hidden = !(share >= 0 && share <= 1);
+    this.#head.style.left = `${100 * share}%`;
+  }
+
+  /** @param {Plot} plot More points of the same lines. A zoom is kept. */
+  update(plot) {
+    const { min, max } = this.#uplot.scales.x;
+    const before = this.#plot.x;
+    const zoomed = Number(min) > before[0] || Number(max) < before[before.length - 1];
+    this.#plot = plot;
+    this.#uplot.setData(columns(plot), !zoomed);
+    if (zoomed) this.#uplot.redraw();
+  }
+
+  destroy() {
+    this.#alive.abort();
+    this.#sizes.disconnect();
+    this.#uplot.destroy();
+  }
+
+  /** @returns {uPlot.Options} */
+  #options() {
+    const { xLabel, yLabel, lines, range, logarithmic, shape, levels = [], height = HEIGHT } = this.#plot;
+    /** @type {uPlot.Range.Function} */
+    const yRange = (_, min, max) => {
+      const extremes = [min, max, ...levels.map(({ value }) => value)];
+      if (!range) return uPlot.rangeNum(Math.min(...extremes), Math.max(...extremes), 0.1, true);
+      return [range[0], range[1] ?? (1.05 * Math.max(...extremes) || 1)];
+    };
+    return {
+      width: 400,
+      height,
+      padding: [8, 20, 0, 0],
+      legend: { show: false },
+      cursor: { x: shape !== "dots", y: false, drag: { dist: 5 }, ...(shape === "dots" && { dataIdx: () => this.#pointed() ?? null }) },
+      scales: { x: { time: false }, y: { range: yRange, ...(logarithmic && { distr: ASINH }) } },
+      axes: [{ ...axis(xLabel), size: 24, space: 64 }, { ...axis(yLabel), size: 50, space: 28, ...(logarithmic && { splits: decades, filter: (_, splits) => splits }) }],
+      series: [{}, ...lines.map((line) => series(line, shape))],
+      hooks: {
+        setCursor: [() => this.#describe()],
+        draw: [(u) => drawLevels(u, levels), () => this.mark(this.#at)],
+      },
+    };
+  }
+
+  /** Returns the point under the pointer. Among dots, height counts too, or an outlier could not be hit. */
+  #pointed() {
+    const { cursor, valToPos } = this.#uplot;
+    const { x, lines, shape } = this.#plot;
+    if (shape !== "dots" || typeof cursor.idx !== "number") return cursor.idx;
+    let [closest, least] = [cursor.idx, Infinity];
+    for (const { values } of lines) {
+      for (let i = 0; i < values.length; i++) {
+        const distance = Math.hypot(valToPos(x[i], "x") - Number(cursor.left), valToPos(Number(values[i]), "y") - Number(cursor.top));
+        if (distance < least) [closest, least] = [i, distance];
+      }
+    }
+    return closest;
+  }
+
+  #describe() {
+    const idx = this.#pointed();
+    const { left = 0 } = this.#uplot.cursor;
+    this.#tooltip.hidden = typeof idx !== "number";
+    if (typeof idx !== "number") return;
+    const { x, xLabel, lines } = this.#plot;
+    const rows = lines.map((line) => el("div", "", keyed(line.index, line.name), el("b", "", rounded(nearest(line.values, idx)))));
+    fill(this.#tooltip, el("div", "muted", `${xLabel}: ${rounded(x[idx])}`), ...rows);
+    const flipped = left > this.#uplot.over.clientWidth / 2;
+    this.#tooltip.style.translate = flipped ? `calc(${left - 10}px - 100%)` : `${left + 10}px`;
+  }
+}
+
+/** @param {Plot} plot */
+function columns({ x, lines }) {
+  const padded = lines.map(({ values }) => (values.length === x.length ? values : Array.from(x, (_, i) => values[i])));
+  return /** @type {uPlot.AlignedData} */ ([x, ...padded]);
+}
+
+/**
+ * Returns a line's last value up to an index, unless the line has ended.
+ * @param {Line["values"]} values
+ * @param {number} index
+ */
+function nearest(values, index) {
+  while (index > 0 && index < values.length && values[index] === undefined) index--;
+  return values[index];
+}
+
+/**
+ * @param {string} label
+ * @returns {uPlot.Axis}
+ */
+const axis = (label) => ({
+  label,
+  font: FONT,
+  labelFont: FONT,
+  labelSize: 16,
+  gap: 4,
+  stroke: () => color("var(--muted)"),
+  grid: { stroke: () => color("var(--grid)"), width: 1 },
+  ticks: { show: false },
+  values: (_, values) => ticks(values),
+});
+
+/** @type {(u: uPlot, axis: number, min: number, max: number) => number[]} */
+function decades(_, __, ___, max) {
+  const splits = [0];
+  const factor = max > 1e5 ? 100 : 10;
+  for (let split = factor; split <= max; split *= factor) splits.push(split);
+  return splits;
+}
+
+/**
+ * @param {Line} line
+ * @param {Plot["shape"]} shape
+ * @returns {uPlot.Series}
+ */
+function series(line, shape) {
+  const style = seriesStyle(line.index);
+  const stroke = () => color(style.color);
+  if (shape === "dots") return { stroke, alpha: 0.8, paths: () => null, points: { show: true, size: 4, width: 0, fill: stroke } };
+  const paths = shape === "steps" ? uPlot.paths.stepped?.({ align: 1 }) : uPlot.paths.linear?.();
+  const show = (/** @type {uPlot} */ u) => u.data[0].length < 30; // a lone point has no line
+  return { stroke, paths, dash: style.dash, width: line.width ?? 1.5, points: { show, size: 4, fill: stroke } };
+}
+
+/**
+ * Draws levels, with their names on alternate sides so that close ones stay legible.
+ * @param {uPlot} u
+ * @param {Level[]} levels
+ */
+function drawLevels({ ctx, bbox, valToPos }, levels) {
+  const pixel = devicePixelRatio;
+  ctx.save();
+  ctx.strokeStyle = ctx.fillStyle = color("var(--muted)");
+  ctx.lineWidth = pixel;
+  ctx.setLineDash([4 * pixel, 4 * pixel]);
+  levels.forEach(({ name, value }, i) => {
+    const y = valToPos(value, "y", true);
+    const nearTop = y - bbox.top < 14 * pixel;
+    ctx.stroke(new Path2D(`M${bbox.left} ${y}h${bbox.width}`));
+    Object.assign(ctx, { textAlign: i % 2 ? "right" : "left", textBaseline: nearTop ? "top" : "bottom" });
+    ctx.fillText(name, bbox.left + (i % 2 ? bbox.width - 4 * pixel : 4 * pixel), y + (nearTop ? 3 : -3) * pixel);
+  });
+  ctx.restore();
+}
