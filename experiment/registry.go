@@ -11,6 +11,12 @@ import (
 	"strings"
 
 	"github.com/vmsched/vmsched/agents"
+	"github.com/vmsched/vmsched/agents/a2c"
+	"github.com/vmsched/vmsched/agents/dqn"
+	"github.com/vmsched/vmsched/agents/es"
+	"github.com/vmsched/vmsched/agents/ppo"
+	"github.com/vmsched/vmsched/agents/sac"
+	"github.com/vmsched/vmsched/agents/schedq"
 	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/energy"
 	"github.com/vmsched/vmsched/env"
@@ -31,7 +37,7 @@ func Builtin() Registry {
 	return Registry{
 		Heuristics: append(baselines.All(), energy.Heuristic),
 		Rewards:    env.Rewards(),
-		Algorithms: []agents.Algorithm{},
+		Algorithms: []agents.Algorithm{dqn.Algorithm, a2c.Algorithm, schedq.Algorithm, ppo.Algorithm, sac.Algorithm, es.Algorithm},
 	}
 }
 

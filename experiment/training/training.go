@@ -220,7 +220,7 @@ func (i interruption) Error() string {
 	return fmt.Sprintf("interrupted and saved at step %d; continue with -resume -out %s", i.steps, i.dir)
 }
 
-func (r *run) elapsed() float64 { return time.Since(r.began).Round(time.Millisecond).Seconds() }
+func (r *run) elapsed() float64 { return float64(time.Since(r.began).Milliseconds()) / 1000 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 

@@ -42,9 +42,14 @@ func NewConfigFlags(flags *flag.FlagSet) *ConfigFlags {
 // Shortcut declares a flag that sets one key, over every -set.
 func (f *ConfigFlags) Shortcut(name, key, usage string) {
 	f.flags.Func(name, usage, func(value string) error {
-		f.shortcuts = append(f.shortcuts, settings.Flag("-"+name, key, value))
+		f.Override(name, key, value)
 		return nil
 	})
+}
+
+// Override sets a key, over every -set, on behalf of the named flag.
+func (f *ConfigFlags) Override(name, key, value string) {
+	f.shortcuts = append(f.shortcuts, settings.Flag("-"+name, key, value))
 }
 
 // Layers returns what the flags set, the configs first.

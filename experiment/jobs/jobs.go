@@ -1,0 +1,87 @@
+// Package jobs runs lists of independent training runs, and skips those that are finished.
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/vmsched/vmsched/experiment/config"
+	"github.com/vmsched/vmsched/experiment/training"
+	"github.com/vmsched/vmsched/internal/progress"
+)
+
+// Job is one training run.
+type Job struct {
+	// Name is its directory: one element of a path, safe on every system, that ends in part of Key.
+	// So a job never meets the files of a run with other settings.
+	Name string
+	// Key is a hash of all that decides the result: the settings, the content of the files that they
+	// name, and the program's version.
+	Key    string
+	Config *config.Config
+}
+
+// Executor runs jobs.
+type Executor interface {
+	// Execute puts each job's run directory at out/NAME, and calls done, from any goroutine, when
+	// it is whole or has failed. A job that fails stops no other. The error is for the rest: an
+	// interruption, or a lost server.
+	Execute(ctx context.Context, jobs []Job, out string, done func(Job, error)) error
+}
+
+// Failures is the error of a Run that ended, but in which some jobs failed.
+type Failures []error
+
+func (f Failures) Error() string {
+	const shown = 5
+	return fmt.Sprintf("%d of the jobs failed:\n%v", len(f), errors.Join(f[:min(len(f), shown)]...))
+}
+
+// Run executes the jobs that have no finished run in out, and shows its progress on log.
+func Run(ctx context.Context, executor Executor, jobs []Job, out string, log io.Writer) error {
+	seen, pending := map[string]bool{}, []Job(nil)
+	for _, job := range jobs {
+		if _, err := job.Summary(out); err != nil && !seen[job.Name] {
+			pending = append(pending, job)
+		}
+		seen[job.Name] = true
+	}
+	finished := len(seen) - len(pending)
+	fmt.Fprintf(log, "%d jobs in %s: %d finished already, %d to run\n", len(seen), out, finished, len(pending))
+	if len(pending) == 0 {
+		return nil
+	}
+	var mu sync.Mutex
+	var failures Failures
+	bar := progress.New(log, int64(len(seen)))
+	defer bar.Close()
+	bar.Set(int64(finished))
+	err := executor.Execute(ctx, pending, out, func(job Job, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		state := "done"
+		if finished++; err != nil {
+			state, failures = "failed", append(failures, fmt.Errorf("%s: %w", job.Name, err))
+		}
+		bar.Mark(int64(finished), fmt.Sprintf("%d/%d, %s %s", finished, len(seen), job.Name, state))
+	})
+	switch {
+	case ctx.Err() != nil:
+		return fmt.Errorf("interrupted; the same command continues from here: %w", ctx.Err())
+	case err != nil || len(failures) == 0:
+		return err
+	}
+	slices.SortFunc(failures, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return failures
+}
+
+// Summary returns the summary of the job's run in out, or an error if it has not finished.
+func (j Job) Summary(out string) (*training.Summary, error) {
+	return training.ReadSummary(filepath.Join(out, j.Name))
+}
