@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/vmsched/vmsched/internal/sheet"
 )
@@ -19,12 +20,16 @@ type field struct {
 }
 
 func (t *Table) fields() (fields []field) {
+	rows := t.Rows
+	if t.Source.Len > 0 {
+		rows = [][]any{t.Source.Row(nil, 0)}
+	}
 	for c, column := range t.Columns {
 		if column.Key == "" {
 			continue
 		}
 		fields = append(fields, field{column.Key, c, 0})
-		if slices.ContainsFunc(t.Rows, func(row []any) bool { _, is := row[c].(Interval); return is }) {
+		if slices.ContainsFunc(rows, func(row []any) bool { _, is := row[c].(Interval); return is }) {
 			fields = append(fields, field{column.Key + "_low", c, 1}, field{column.Key + "_high", c, 2})
 		}
 	}
@@ -59,20 +64,19 @@ func (f field) append(dst []byte, row []any, quote func([]byte, string) []byte, 
 
 func (t *Table) csv(w *bufio.Writer) {
 	fields := t.fields()
-	writeLine := func(cell func([]byte, field) []byte) {
-		line := w.AvailableBuffer()
+	appendLine := func(line []byte, cell func([]byte, field) []byte) []byte {
 		for i, f := range fields {
 			if i > 0 {
 				line = append(line, ',')
 			}
 			line = cell(line, f)
 		}
-		w.Write(append(line, '\n'))
+		return append(line, '\n')
 	}
-	writeLine(func(line []byte, f field) []byte { return quoteCSV(line, f.key) })
-	for _, row := range t.Rows {
-		writeLine(func(line []byte, f field) []byte { return f.append(line, row, quoteCSV, "") })
-	}
+	w.Write(appendLine(nil, func(line []byte, f field) []byte { return quoteCSV(line, f.key) }))
+	t.writeRows(w, func(dst []byte, _ int, row []any) []byte {
+		return appendLine(dst, func(line []byte, f field) []byte { return f.append(line, row, quoteCSV, "") })
+	})
 }
 
 func quoteCSV(dst []byte, text string) []byte {
@@ -90,8 +94,7 @@ func (t *Table) json(w *bufio.Writer) {
 	}
 	notes, _ := json.Marshal(append([]string{}, t.Notes...))
 	fmt.Fprintf(w, "{\n  \"title\": %s,\n  \"notes\": %s,\n  \"rows\": [", quoteJSON(nil, t.Title), notes)
-	for r, row := range t.Rows {
-		line := w.AvailableBuffer()
+	t.writeRows(w, func(line []byte, r int, row []any) []byte {
 		if r > 0 {
 			line = append(line, ',')
 		}
@@ -102,12 +105,15 @@ func (t *Table) json(w *bufio.Writer) {
 			}
 			line = f.append(append(line, keys[i]...), row, quoteJSON, "null")
 		}
-		w.Write(append(line, '}'))
-	}
+		return append(line, '}')
+	})
 	w.WriteString("\n  ]\n}\n")
 }
 
 func quoteJSON(dst []byte, text string) []byte {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' }) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
 	quoted, _ := json.Marshal(text)
 	return append(dst, quoted...)
 }

@@ -18,6 +18,7 @@ type Table struct {
 	Title   string
 	Columns []Column
 	Rows    [][]any
+	Source  Source // if it has rows, they stand in place of Rows
 	Notes   []string
 }
 
