@@ -1,8 +1,8 @@
 package tasks
 
 import (
-	"cmp"
-	"slices"
+	"math"
+	"math/bits"
 )
 
 // job is a task on its way to a VM.
@@ -39,17 +39,48 @@ func (m *Model) arrivals() []job {
 	for i, t := range m.Tasks {
 		jobs[i] = job{t.Arrival, t.Length, int32(t.Cores), int32(i)}
 	}
-	shortest := m.Broker == ShortestFirst
-	slices.SortFunc(jobs, func(a, b job) int {
-		switch {
-		case a.arrival != b.arrival:
-			return cmp.Compare(a.arrival, b.arrival)
-		case shortest && a.length != b.length:
-			return cmp.Compare(a.length, b.length)
+	if m.Broker == ShortestFirst {
+		jobs = sortedBy(jobs, func(j *job) float64 { return j.length })
+	}
+	return sortedBy(jobs, func(j *job) float64 { return j.arrival })
+}
+
+// sortedBy is a stable radix sort: keys that are not negative are in the order of their bits.
+func sortedBy(jobs []job, key func(*job) float64) []job {
+	const digitBits = 11
+	type keyed struct {
+		bits uint64
+		at   int
+	}
+	keys, sorted, varying := make([]keyed, len(jobs)), true, uint64(0)
+	for i := range jobs {
+		keys[i] = keyed{math.Float64bits(math.Abs(key(&jobs[i]))), i} // without the sign of -0
+		sorted, varying = sorted && keys[i].bits >= keys[max(i-1, 0)].bits, varying|(keys[i].bits^keys[0].bits)
+	}
+	if sorted {
+		return jobs
+	}
+	spare := make([]keyed, len(keys))
+	for shift := bits.TrailingZeros64(varying); varying>>shift != 0; shift += digitBits {
+		var next [1 << digitBits]int
+		for _, k := range keys {
+			next[k.bits>>shift%(1<<digitBits)]++
 		}
-		return int(a.task - b.task)
-	})
-	return jobs
+		for digit, total := 0, 0; digit < len(next); digit++ {
+			next[digit], total = total, total+next[digit]
+		}
+		for _, k := range keys {
+			at := &next[k.bits>>shift%(1<<digitBits)]
+			spare[*at] = k
+			*at++
+		}
+		keys, spare = spare, keys
+	}
+	ordered := make([]job, len(jobs))
+	for i, k := range keys {
+		ordered[i] = jobs[k.at]
+	}
+	return ordered
 }
 
 // ring is the VMs that have a host, with a turn that goes round.

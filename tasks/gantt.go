@@ -53,7 +53,8 @@ func (r *Result) Gantt() chart.Panel {
 	}
 	p := chart.New(title, "time (s)", "VM")
 	p.Add(g)
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, g.end*1.01, 0.5-float64(max(len(g.rows), 1)), 0.5
+	margin := max(0.5, 1.5-0.25*float64(bars)) // keeps a few bars slim
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, g.end*1.01, 1-float64(len(g.rows))-margin, margin
 	p.Y.Tick.Marker, p.Y.Tick.Label.Font.Size = ticks, min(10, 230/vg.Length(len(ticks)+1))
 	return p
 }

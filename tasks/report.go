@@ -22,14 +22,13 @@ func (r *Result) Table() *table.Table {
 			hosts[vm] = label(r.Model.Hosts[host].Name, host)
 		}
 	}
-	for i, run := range r.Tasks {
-		task := &r.Model.Tasks[i]
-		if run.VM == None {
-			t.Add(label(task.Name, i), "failed", nil, nil, task.Arrival, nil, nil, nil)
-		} else {
-			t.Add(label(task.Name, i), "finished", vms[run.VM], hosts[run.VM], task.Arrival, rounded(run.Finish-run.Start), rounded(run.Start), rounded(run.Finish))
+	t.Source = table.Source{Len: len(r.Tasks), Row: func(dst []any, i int) []any {
+		task, run := &r.Model.Tasks[i], r.Tasks[i]
+		if dst = append(dst, label(task.Name, i)); run.VM == None {
+			return append(dst, "failed", nil, nil, task.Arrival, nil, nil, nil)
 		}
-	}
+		return append(dst, "finished", vms[run.VM], hosts[run.VM], task.Arrival, rounded(run.Finish-run.Start), rounded(run.Start), rounded(run.Finish))
+	}}
 	if s := r.Summary(); s.Finished > 0 {
 		t.Notes = []string{fmt.Sprintf("Mean wait %s s, mean turnaround %s s, makespan %s s, cost %s.",
 			table.Number(s.MeanWait, 2), table.Number(s.MeanTurnaround, 2), table.Number(s.Makespan, 2), table.Number(s.Cost, 2))}

@@ -1,6 +1,7 @@
 package tasks_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -141,10 +142,21 @@ func TestLateShortTaskPassesWaitingOnesButNotTheRunningOne(t *testing.T) {
 
 func TestBrokerGoesRoundTheVMsThatAreWideEnough(t *testing.T) {
 	for seed := range uint64(20) {
-		m := random(seed, 7, 100, 9, 0)
-		m.Broker = tasks.FirstCome
-		turn := 0
-		for i, got := range run(t, m).Tasks {
+		m := random(seed, 7, 100, 9, float64(seed))
+		order, turn := make([]int, len(m.Tasks)), 0
+		for i := range order {
+			order[i], m.Tasks[i].Arrival = i, m.Tasks[i].Arrival/3
+		}
+		slices.SortStableFunc(order, func(i, j int) int {
+			a, b := m.Tasks[i], m.Tasks[j]
+			if a.Arrival == b.Arrival && m.Broker == tasks.ShortestFirst {
+				return cmp.Compare(a.Length, b.Length)
+			}
+			return cmp.Compare(a.Arrival, b.Arrival)
+		})
+		results := run(t, m).Tasks
+		for _, i := range order {
+			got := results[i]
 			want := tasks.None
 			for k := range m.VMs {
 				if vm := (turn + k) % len(m.VMs); m.VMs[vm].Cores >= m.Tasks[i].Cores {
