@@ -10,13 +10,14 @@ import (
 	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/capacity"
 	"github.com/vmsched/vmsched/experiment/chart"
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/envtest"
 )
 
-var policies = []env.Policy{baselines.FirstFit, baselines.PackBalance}
+var policies = []experiment.Named{{Name: "a", Policy: baselines.FirstFit}, {Name: "b", Policy: baselines.PackBalance}}
 
 // hundred returns a simulator of 100 VMs that never leave, each as large as a PM, and then 100 small ones.
 func hundred(t *testing.T, warmup int) *env.Simulator {
@@ -28,8 +29,8 @@ func hundred(t *testing.T, warmup int) *env.Simulator {
 
 func TestAnswerIsExactWhereItIsKnown(t *testing.T) {
 	for rate, want := range map[float64]int{0: 100, 0.05: 90, 0.49: 2, 0.9: 1} {
-		curves := envtest.Must(capacity.Plan(hundred(t, 0), policies, nil, rate))(t)
-		if got := capacity.Table([]string{"a", "b"}, curves, rate).Rows; got[0][1] != want || got[1][1] != want {
+		plan := envtest.Must(capacity.NewPlan(hundred(t, 0), policies, nil, rate))(t)
+		if got := plan.Table().Rows; got[0][1] != want || got[1][1] != want {
 			t.Errorf("rate %g: %v, want %d PMs", rate, got, want)
 		}
 	}
@@ -38,15 +39,15 @@ func TestAnswerIsExactWhereItIsKnown(t *testing.T) {
 func TestAnswerIsEnoughAndOnePMFewerIsNot(t *testing.T) {
 	const rate = 0.01
 	sim := envtest.Simulator(t, envtest.Scenario("rejecting"), trace.Synthesize(1, 5000))
-	curves := envtest.Must(capacity.Plan(sim, policies, nil, rate))(t)
-	for i, curve := range curves {
-		pms := curve[curve.Answer(rate)].PMs
-		got := envtest.Run(t, sim, policies[i], env.Episode{Requests: 4500, PMs: pms}, env.Episode{Requests: 4500, PMs: pms - 1})
+	plan := envtest.Must(capacity.NewPlan(sim, policies, nil, rate))(t)
+	for i := range policies {
+		pms := plan.Answer(i).PMs
+		got := envtest.Run(t, sim, policies[i].Policy, env.Episode{Requests: 4500, PMs: pms}, env.Episode{Requests: 4500, PMs: pms - 1})
 		if got[0].Value > rate || got[1].Value <= rate {
 			t.Errorf("policy %d: %g on %d PMs and %g on one fewer", i, got[0].Value, pms, got[1].Value)
 		}
 	}
-	if err := chart.Save(filepath.Join(t.TempDir(), "c.svg"), capacity.Chart([]string{"a", "b"}, curves, rate)); err != nil {
+	if err := chart.Save(filepath.Join(t.TempDir(), "c.svg"), envtest.Must(plan.Chart())(t)); err != nil {
 		t.Error(err)
 	}
 }
@@ -58,11 +59,11 @@ func TestQuestionsWithoutAnAnswerAreRefused(t *testing.T) {
 		"too large":   envtest.Simulator(t, envtest.Scenario("rejecting"), huge),
 		"warm-up":     hundred(t, 200),
 	} {
-		if _, err := capacity.Plan(sim, policies, nil, 0.01); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := capacity.NewPlan(sim, policies, nil, 0.01); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := capacity.Plan(hundred(t, 0), policies, nil, 5); err == nil {
+	if _, err := capacity.NewPlan(hundred(t, 0), policies, nil, 5); err == nil {
 		t.Error("a rate of 500% is taken")
 	}
 }

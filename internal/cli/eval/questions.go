@@ -58,36 +58,32 @@ func (c command) answer(console cli.Console, settings *config.Config, sim *env.S
 	case q.capacity == nil:
 		answer = q.judge
 	}
-	names, policies := make([]string, len(named)), make([]env.Policy, len(named))
-	for i, p := range named {
-		names[i], policies[i] = p.Name, p.Policy
-	}
-	t, err := answer(settings, sim, names, policies)
+	t, err := answer(settings, sim, named)
 	if err != nil {
 		return err
 	}
 	return t.Write(console.Out, *c.format)
 }
 
-func (q *questions) plan(settings *config.Config, sim *env.Simulator, names []string, policies []env.Policy) (t *table.Table, err error) {
+func (q *questions) plan(settings *config.Config, sim *env.Simulator, named []experiment.Named) (t *table.Table, err error) {
 	suite, trained := evaluation.Suite{Source: "one run through the whole trace"}, false
 	if settings.Eval.File != "" {
 		if suite, err = evaluation.Select(sim, settings.Eval); err != nil {
 			return nil, err
 		}
 	}
-	for i, p := range policies {
-		if p, is := p.(*policy.Policy); is {
+	for _, n := range named {
+		if p, is := n.Policy.(*policy.Policy); is {
 			if trained = true; p.Layout.Flat {
-				return nil, fmt.Errorf("%s: a flat network runs on one number of PMs only; train a shared one", names[i])
+				return nil, fmt.Errorf("%s: a flat network runs on one number of PMs only; train a shared one", n.Name)
 			}
 		}
 	}
-	curves, err := capacity.Plan(sim, policies, suite.Episodes, *q.capacity)
+	plan, err := capacity.NewPlan(sim, named, suite.Episodes, *q.capacity)
 	if err != nil {
 		return nil, err
 	}
-	t = capacity.Table(names, curves, *q.capacity)
+	t = plan.Table()
 	t.Title += fmt.Sprintf(": %s, %s", evaluation.TraceLabel(sim), suite.Source)
 	if settings.Prices.Illustrative() {
 		t.Notes = append(t.Notes, "Income is at illustrative prices.")
@@ -95,16 +91,24 @@ func (q *questions) plan(settings *config.Config, sim *env.Simulator, names []st
 	if trained && suite.Episodes == nil {
 		t.Notes = append(t.Notes, "The whole trace includes the training split; -episodes can keep a trained policy off it.")
 	}
-	if q.plot != "" {
-		err = chart.Save(q.plot, capacity.Chart(names, curves, *q.capacity))
+	if q.plot == "" {
+		return t, nil
 	}
-	return t, err
+	panel, err := plan.Chart()
+	if err != nil {
+		return nil, err
+	}
+	return t, chart.Save(q.plot, panel)
 }
 
-func (q *questions) judge(settings *config.Config, sim *env.Simulator, names []string, policies []env.Policy) (*table.Table, error) {
+func (q *questions) judge(settings *config.Config, sim *env.Simulator, named []experiment.Named) (*table.Table, error) {
 	suite, err := evaluation.Select(sim, settings.Eval)
 	if err != nil {
 		return nil, err
+	}
+	policies := make([]env.Policy, len(named))
+	for i, n := range named {
+		policies[i] = n.Policy
 	}
 	verdicts, err := energy.Judge(sim, policies, suite.Episodes, q.exhaustive)
 	if err != nil {
@@ -119,7 +123,7 @@ func (q *questions) judge(settings *config.Config, sim *env.Simulator, names []s
 		},
 	}
 	for i, v := range verdicts {
-		t.Add(names[i], v.Batches, v.Optimal, v.Failed, v.MeanExcess, v.WorstExcess)
+		t.Add(named[i].Name, v.Batches, v.Optimal, v.Failed, v.MeanExcess, v.WorstExcess)
 	}
 	return t, nil
 }
