@@ -5,6 +5,7 @@ import (
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/cli"
 	"github.com/vmsched/vmsched/internal/cli/eval"
+	"github.com/vmsched/vmsched/internal/cli/exportcmd"
 	"github.com/vmsched/vmsched/internal/cli/taskscmd"
 	"github.com/vmsched/vmsched/internal/cli/tracecmd"
 	"github.com/vmsched/vmsched/internal/cli/train"
@@ -22,6 +23,7 @@ func command(registry experiment.Registry) cli.Command {
 			train.Command(registry),
 			eval.Command(registry),
 			viewcmd.Command(registry),
+			exportcmd.Command,
 			tracecmd.Command(registry),
 			taskscmd.Command(registry),
 			versionCommand,

@@ -1,0 +1,110 @@
+package onnx
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strconv"
+)
+
+// value is the name of a tensor.
+type value string
+
+// graph builds an ONNX graph. Equal constants and equal operations share one value.
+type graph struct {
+	body  message
+	known map[string]value
+}
+
+func newGraph() *graph { return &graph{known: map[string]value{}} }
+
+// once returns the value of a description. The first time, it calls define to add that value.
+func (g *graph) once(description message, define func(name value)) value {
+	name, known := g.known[string(description)]
+	if !known {
+		name = value("v" + strconv.Itoa(len(g.known)))
+		g.known[string(description)] = name
+		define(name)
+	}
+	return name
+}
+
+func (g *graph) input(name, doc string, t dataType, shape ...dimension) value {
+	g.body = g.body.bytes(graphInput, valueInfo(name, doc, t, shape))
+	return value(name)
+}
+
+func (g *graph) output(name, doc string, v value, t dataType, shape ...dimension) {
+	g.body = g.body.bytes(graphNode, node("Identity", nil, []value{v}).text(nodeOutput, name)).
+		bytes(graphOutput, valueInfo(name, doc, t, shape))
+}
+
+// constant returns a tensor of data, a number or a slice of numbers of type t.
+func (g *graph) constant(t dataType, data any, shape ...int) value {
+	raw, _ := binary.Append(nil, binary.LittleEndian, data) // numbers always encode
+	tensor := tensor(t, raw, shape)
+	return g.once(tensor, func(name value) { g.body = g.body.bytes(graphInitializer, tensor.text(tensorName, string(name))) })
+}
+
+func (g *graph) float(x float32) value  { return g.constant(floatType, x) }
+func (g *graph) double(x float64) value { return g.constant(doubleType, x) }
+func (g *graph) index(i int) value      { return g.constant(int64Type, int64(i)) }
+
+func (g *graph) ints(numbers ...int) value {
+	wide := make([]int64, len(numbers))
+	for i, n := range numbers {
+		wide[i] = int64(n)
+	}
+	return g.constant(int64Type, wide, len(wide))
+}
+
+// node returns the result of an operator with one output.
+func (g *graph) node(operator string, attributes attributes, inputs ...value) value {
+	n := node(operator, attributes, inputs)
+	return g.once(n, func(name value) { g.body = g.body.bytes(graphNode, n.text(nodeOutput, string(name))) })
+}
+
+func (g *graph) op(operator string, inputs ...value) value { return g.node(operator, nil, inputs...) }
+
+func (g *graph) cast(x value, to dataType) value {
+	return g.node("Cast", attributes{{"to", int(to)}}, x)
+}
+
+func (g *graph) reshape(x value, shape ...int) value { return g.op("Reshape", x, g.ints(shape...)) }
+
+func (g *graph) unsqueeze(x value, axis int) value { return g.op("Unsqueeze", x, g.ints(axis)) }
+
+func (g *graph) concat(axis int, parts ...value) value {
+	return g.node("Concat", attributes{{"axis", axis}}, parts...)
+}
+
+// gather picks positions along an axis, which a scalar position removes.
+func (g *graph) gather(x value, axis int, positions value) value {
+	return g.node("Gather", attributes{{"axis", axis}}, x, positions)
+}
+
+// sum adds along axes and removes them. None means all.
+func (g *graph) sum(x value, axes ...int) value {
+	inputs := []value{x}
+	if len(axes) > 0 {
+		inputs = append(inputs, g.ints(axes...))
+	}
+	return g.node("ReduceSum", attributes{{"keepdims", 0}}, inputs...)
+}
+
+// all is the logical and along axes, as sum is the sum.
+func (g *graph) all(x value, axes ...int) value {
+	return g.op("Equal", g.sum(g.cast(g.op("Not", x), floatType), axes...), g.float(0))
+}
+
+// argMax returns the first position of the maximum along an axis.
+func (g *graph) argMax(x value, axis int) value {
+	return g.node("ArgMax", attributes{{"axis", axis}, {"keepdims", 0}}, x)
+}
+
+// argSort returns the positions that sort the last axis, of the given size. TopK keeps ties in order.
+func (g *graph) argSort(x value, size int) value {
+	n := node("TopK", attributes{{"largest", 0}}, []value{x, g.ints(size)})
+	return g.once(n, func(name value) {
+		g.body = g.body.bytes(graphNode, n.text(nodeOutput, fmt.Sprint(name, "_sorted")).text(nodeOutput, string(name)))
+	})
+}

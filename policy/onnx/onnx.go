@@ -1,0 +1,127 @@
+// Package onnx exports a policy as an ONNX model that makes one placement from raw amounts.
+// docs/export.md describes the model's inputs and outputs.
+package onnx
+
+import (
+	"math"
+	"strings"
+
+	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/policy"
+)
+
+// The values of the output "action" that are not actions.
+const (
+	NoRoom  = -1 // the VM fits nowhere
+	Invalid = -2 // an amount is negative or NaN, or more is free than a node has
+)
+
+// Encode returns the bytes of the model. Equal policies give equal bytes.
+func Encode(p *policy.Policy) ([]byte, error) {
+	m := &model{graph: newGraph(), Policy: p}
+	m.readInputs()
+	score := m.sharedScores
+	switch {
+	case p.Layout.Flat && p.Layout.Afterstate:
+		score = m.flatChanges
+	case p.Layout.Flat:
+		score = m.flatScores
+	}
+	scores, err := score()
+	if err != nil {
+		return nil, err
+	}
+	m.decide(scores)
+	return m.encode(
+		[2]string{"agent", p.Info.Agent}, [2]string{"scenario", p.Info.Scenario}, [2]string{"trace", p.Info.Trace},
+		[2]string{"resources", strings.Join(Columns(p), ",")},
+	), nil
+}
+
+// Columns names the resources that the inputs of p's model must begin with.
+func Columns(p *policy.Policy) []string {
+	read := p.Layout.Resources
+	return trace.ResourceNames[:read[len(read)-1]+1]
+}
+
+// model is the graph of a policy. Its amounts are whole numbers of trace.Quantity in doubles, so that
+// the mask and the sorted view are as exact as the simulator's.
+type model struct {
+	*graph
+	*policy.Policy
+	free, capacity value // [pms, nodes, resources]
+	need           value // [resources], of each node that the VM uses
+	split, valid   value // boolean scalars
+}
+
+// pms returns the size of the axis of PMs.
+func (m *model) pms() dimension {
+	if m.Layout.Flat {
+		return dimension{size: m.Layout.PMs}
+	}
+	return dimension{name: "pms"}
+}
+
+func (m *model) readInputs() {
+	quantity := func(name, doc string, shape ...dimension) value {
+		return m.op("Round", m.op("Mul", m.input(name, doc, doubleType, shape...), m.double(float64(trace.Unit))))
+	}
+	resources := dimension{name: "resources"}
+	m.free = quantity("free", "What is free on each NUMA node: cores, GB, GPUs, GB of disk.", m.pms(), dimension{size: m.Layout.Nodes}, resources)
+	capacity := quantity("capacity", "The capacity of one NUMA node of each PM.", m.pms(), resources)
+	shape := m.op("Shape", m.free)
+	// Expand alone would accept more PMs here than in free.
+	m.capacity = m.op("Reshape", m.op("Expand", m.unsqueeze(capacity, 1), shape), shape)
+	m.need = quantity("request", "The size of the whole VM.", resources)
+
+	atLeast := func(a, b value) value { return m.all(m.op("GreaterOrEqual", a, b)) }
+	zero := m.double(0)
+	m.valid = m.op("And", m.op("And", atLeast(m.free, zero), atLeast(m.capacity, m.free)), atLeast(m.need, zero))
+	if m.Layout.Nodes == 1 {
+		m.split = m.cast(zero, boolType)
+		return
+	}
+	threshold := quantity("double_thr", "A VM with more GB of memory than this takes half of each resource from both nodes.")
+	m.valid = m.op("And", m.valid, atLeast(threshold, zero))
+	m.split = m.op("Greater", m.gather(m.need, 0, m.index(trace.Mem)), threshold)
+	m.need = m.op("Where", m.split, m.op("Mul", m.need, m.double(0.5)), m.need)
+}
+
+// legal returns the mask, of shape [pms, nodes].
+func (m *model) legal() value {
+	fits := m.op("And", m.all(m.op("GreaterOrEqual", m.free, m.need), 2), m.valid)
+	if m.Layout.Nodes == 1 {
+		return fits
+	}
+	sibling := m.gather(fits, 1, m.ints(1, 0))
+	onNode0 := m.cast(m.ints(1, 0), boolType)
+	return m.op("And", fits, m.op("Or", m.op("Not", m.split), m.op("And", sibling, onNode0)))
+}
+
+// decide masks scores of shape [pms, nodes] and declares the outputs.
+func (m *model) decide(scores value) {
+	legal, lowest := m.legal(), m.float(-math.MaxFloat32)
+	// Even a score that overflowed must beat those of the illegal actions.
+	scores = m.op("Where", m.op("Greater", scores, lowest), scores, lowest)
+	scores = m.op("Where", legal, scores, m.float(float32(math.Inf(-1))))
+	refusal := m.op("Where", m.valid, m.index(NoRoom), m.index(Invalid))
+	action := m.op("Where", m.all(m.op("Not", legal)), refusal, m.argMax(m.reshape(scores, -1), 0))
+
+	m.output("scores", "Higher is better; minus infinity where the VM cannot go.", scores, floatType, m.pms(), dimension{size: m.Layout.Nodes})
+	m.output("action", "pm * nodes + node; -1 if the VM fits nowhere, -2 if the inputs are impossible.", action, int64Type)
+	m.output("split", "Whether the VM takes half of each resource from both nodes of the PM.", m.split, boolType)
+}
+
+// forward applies the network to the last axis of x.
+func (m *model) forward(network *mlp.Network, x value) value {
+	for i, outputs := range network.Widths[1:] {
+		if i > 0 {
+			x = m.op("Relu", x)
+		}
+		weights, bias := network.Layer(i)
+		matrix := m.op("Transpose", m.constant(floatType, weights, outputs, network.Widths[i]))
+		x = m.op("Add", m.op("MatMul", x, matrix), m.constant(floatType, bias, outputs))
+	}
+	return x
+}
