@@ -2,7 +2,6 @@ package energy
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/vmsched/vmsched/baselines"
@@ -17,7 +16,7 @@ var Heuristic = baselines.Heuristic{Name: "energy", New: func(sim *env.Simulator
 	return Policy, nil
 }}
 
-var errNoPower = fmt.Errorf("%w: every PM needs a power model, such as cluster_args.power", errors.ErrUnsupported)
+var errNoPower = errors.New("every PM needs a power model, such as cluster_args.power")
 
 // Policy looks at the awake PMs that stay within their optimal point in every resource, and takes
 // the one that leaves the largest sum of the awake PMs' distances to their optimal points. If there

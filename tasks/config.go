@@ -7,8 +7,8 @@ import (
 	"github.com/vmsched/vmsched/experiment/settings"
 )
 
-// Config is a Model as a YAML file gives it.
-type Config struct {
+// config is a Model as a YAML file gives it.
+type config struct {
 	Hosts   []hostItem    `yaml:"hosts"`
 	VMs     []vmItem      `yaml:"vms"`
 	Tasks   []taskItem    `yaml:"tasks"`
@@ -18,7 +18,7 @@ type Config struct {
 	Prices  Prices        `yaml:"prices"`
 }
 
-// Item is what the entries of a Config's lists share. An entry with a file stands for each of the
+// Item is what the entries of a config's lists share. An entry with a file stands for each of the
 // file's rows, and its other keys fill the cells that a row lacks.
 type Item struct {
 	File  settings.Path `yaml:"file" shorthand:"true"`
@@ -50,35 +50,44 @@ type taskItem struct {
 	Arrival float64  `yaml:"arrival"`
 }
 
+// Setup is what a config describes.
+type Setup struct {
+	Model
+	Policy string   // the name of the placement policy
+	Notes  []string // about the columns that were ignored; commands print them
+}
+
 // Load reads layers of settings, later ones winning, and the CSV files that they name.
-// It returns the model and the name of the placement policy.
-func Load(layers ...settings.Layer) (m *Model, policy string, err error) {
-	c := Config{Policy: "first-fit", Broker: FirstCome, Sharing: SpaceShared}
+func Load(layers ...settings.Layer) (s *Setup, err error) {
+	c := config{Policy: "first-fit", Broker: FirstCome, Sharing: SpaceShared}
 	var decoder settings.Decoder
 	if err := decoder.Decode(&c, "", layers...); err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	m = &Model{Broker: c.Broker, Sharing: c.Sharing, Prices: c.Prices}
-	if m.Hosts, err = expand(&decoder, "hosts", c.Hosts, MaxMachines); err != nil {
-		return nil, "", err
+	s = &Setup{Model: Model{Broker: c.Broker, Sharing: c.Sharing, Prices: c.Prices}, Policy: string(c.Policy)}
+	if s.Hosts, err = expand(s, &decoder, "hosts", c.Hosts, MaxMachines); err != nil {
+		return nil, err
 	}
-	if m.VMs, err = expand(&decoder, "vms", c.VMs, MaxMachines); err != nil {
-		return nil, "", err
+	if s.VMs, err = expand(s, &decoder, "vms", c.VMs, MaxMachines); err != nil {
+		return nil, err
 	}
-	if m.Tasks, err = expand(&decoder, "tasks", c.Tasks, MaxTasks); err != nil {
-		return nil, "", err
+	if s.Tasks, err = expand(s, &decoder, "tasks", c.Tasks, MaxTasks); err != nil {
+		return nil, err
 	}
-	return m, string(c.Policy), nil
+	return s, nil
 }
 
 // expand turns the entries of the list at key into hosts, VMs or tasks.
-func expand[T any, E interface{ form() form[T] }](decoder *settings.Decoder, key string, entries []E, limit int) (all []T, err error) {
+func expand[T any, E interface{ form() form[T] }](s *Setup, decoder *settings.Decoder, key string, entries []E, limit int) (all []T, err error) {
 	for i, entry := range entries {
 		f := entry.form()
 		f.Count, f.Cores, f.limit = cmp.Or(f.Count, 1), cmp.Or(f.Cores, 1), limit
 		if f.File != "" {
 			if all, err = f.appendRows(all); err != nil {
 				return nil, err
+			}
+			if len(f.unread) > 0 {
+				s.Notes = append(s.Notes, fmt.Sprintf("%s: ignored the columns %.40q", f.File, f.unread))
 			}
 		} else if all, err = f.append(all); err != nil {
 			at := fmt.Sprintf("%s[%d]", key, i)

@@ -17,15 +17,14 @@ import (
 const machines = "hosts: {mips: 1000, mem: 2048}\nvms: {mips: 250}\n"
 
 // load reads a config that has the file a.csv beside it.
-func load(t *testing.T, config, csv string) (*tasks.Model, error) {
+func load(t *testing.T, config, csv string) (*tasks.Setup, error) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{"c.yaml": config, "a.csv": csv} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	m, _, err := tasks.Load(envtest.Must(settings.ReadFile(filepath.Join(dir, "c.yaml")))(t))
-	return m, err
+	return tasks.Load(envtest.Must(settings.ReadFile(filepath.Join(dir, "c.yaml")))(t))
 }
 
 func TestCSVAndYAMLGiveTheSameModel(t *testing.T) {
@@ -40,21 +39,23 @@ func TestCSVAndYAMLGiveTheSameModel(t *testing.T) {
 	got = envtest.Must(load(t, "hosts: a.csv\nvms: a.csv\ntasks: {length: 1}", "id,mips,cores,ram,bw,storage,image,ready\nx,1,2,3,4,5,6,7\n"))(t)
 	host := tasks.Machine{Name: "x", MIPS: 1, Cores: 2, Mem: 3, Bandwidth: 4, Storage: 5}
 	vm := host
-	if vm.Storage, vm.Ready = 6, 7; got.Hosts[0] != host || got.VMs[0] != vm {
+	if vm.Storage, vm.Ready = 6, 7; got.Hosts[0] != host || got.VMs[0] != vm || len(got.Notes) != 2 || !strings.HasSuffix(got.Notes[0], `["image" "ready"]`) {
 		t.Errorf("%+v", got)
 	}
 }
 
 func TestErrorsNameTheirPlace(t *testing.T) {
 	for want, files := range map[string][2]string{
-		"c.yaml:5: tasks[1]: length is missing": {machines + "tasks:\n- length: 1\n- cores: 2"},
-		"did you mean length?":                  {machines + "tasks: {lenght: 1}"},
-		"may hold at most":                      {machines + "tasks: {length: 1, count: 1e12}"},
-		"there are no tasks":                    {machines + "tasks: a.csv", "length\n"},
-		"a.csv:3: length is -5":                 {machines + "tasks: a.csv", "length\n1\n-5\n"},
-		"a.csv:2: length: a number is missing":  {machines + "tasks: a.csv", "id,length\n1,\n"},
-		"a.csv:2: cores is 0":                   {machines + "tasks: a.csv", "length,cores\n1,0\n"},
-		"a.csv:1: the header has no column mem": {"hosts: a.csv", "mips\n1\n"},
+		"c.yaml:5: tasks[1]: length is missing":    {machines + "tasks:\n- length: 1\n- cores: 2"},
+		"did you mean length?":                     {machines + "tasks: {lenght: 1}"},
+		"may hold at most":                         {machines + "tasks: {length: 1, count: 1e12}"},
+		"there are no tasks":                       {machines},
+		"a.csv:1: there are no rows":               {machines + "tasks: a.csv", "length\n"},
+		"a.csv:3: this looks like a row of totals": {machines + "tasks: a.csv", "id,length\na,1\nTotal,1\n"},
+		"a.csv:3: length is -5":                    {machines + "tasks: a.csv", "length\n1\n-5\n"},
+		"a.csv:2: length: a number is missing":     {machines + "tasks: a.csv", "id,length\n1,\n"},
+		"a.csv:2: cores is 0":                      {machines + "tasks: a.csv", "length,cores\n1,0\n"},
+		"a.csv:1: the header has no column mem":    {"hosts: a.csv", "mips\n1\n"},
 	} {
 		if _, err := load(t, files[0], files[1]); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -10,13 +10,14 @@ import (
 	"github.com/vmsched/vmsched/internal/sheet"
 )
 
-// form makes hosts, VMs or tasks of one entry of a Config, whether its values come from YAML or CSV.
+// form makes hosts, VMs or tasks of one entry of a config, whether its values come from YAML or CSV.
 type form[T any] struct {
 	Item
 	nameColumn string
 	numbers    []number
 	build      func(name string, cores int) (T, error) // from the numbers as they are now
 	limit      int
+	unread     []string // the columns of its file that mean nothing here
 }
 
 type number struct {
@@ -70,7 +71,14 @@ func (f *form[T]) appendRows(all []T) ([]T, error) {
 			s.Require(n.names)
 		}
 	}
+	for c, header := range s.Names() {
+		if header != "" && !slices.Contains(append(columns, name, count, cores), sheet.Column(c)) {
+			f.unread = append(f.unread, header)
+		}
+	}
+	before := len(all)
 	for s.Next() {
+		s.RefuseTotal()
 		f.Name, f.Count, f.Cores = cmp.Or(s.Text(name), entry.Name), intOr(s, count, entry.Count), intOr(s, cores, entry.Cores)
 		for i, c := range columns {
 			if *f.numbers[i].value = defaults[i]; required[i] || s.Has(c) {
@@ -83,6 +91,9 @@ func (f *form[T]) appendRows(all []T) ([]T, error) {
 		if all, err = f.append(all); err != nil {
 			s.Fail(sheet.Absent, "%v", err)
 		}
+	}
+	if len(all) == before {
+		s.Fail(sheet.Absent, "there are no rows below the header")
 	}
 	return all, s.Err()
 }

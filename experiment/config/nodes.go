@@ -47,6 +47,7 @@ func (n *NodeList) read(numaNodes int) (groups []Group, err error) {
 		if rows++; rows > maxPMs {
 			s.Fail(sheet.Absent, "more than the limit of %d PMs", maxPMs)
 		}
+		s.RefuseTotal()
 		g := columns.group(s, numaNodes)
 		if last := len(groups) - 1; last >= 0 && sameType(groups[last], g) {
 			groups[last].Count += g.Count

@@ -16,6 +16,13 @@ func (r *Reader) Has(c Column) bool { return len(r.Bytes(c)) > 0 }
 // Short reports whether the row ends before column c. Such a cell reads as empty.
 func (r *Reader) Short(c Column) bool { return int(c) >= len(r.cells) }
 
+// RefuseTotal fails if the current row is one of totals, which would otherwise pass for an item.
+func (r *Reader) RefuseTotal() {
+	if cell := r.Bytes(0); len(cell) == len("total") && strings.EqualFold(string(cell), "total") {
+		r.Fail(Absent, "this looks like a row of totals; delete it, or rename it if it is not")
+	}
+}
+
 // Text returns the cell in column c, undoing Literal.
 func (r *Reader) Text(c Column) string { return string(r.AppendText(nil, c)) }
 

@@ -46,7 +46,7 @@ type command struct {
 }
 
 func (c command) run(_ context.Context, console cli.Console, _ []string) error {
-	result, err := c.simulate()
+	result, err := c.simulate(console)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (c command) run(_ context.Context, console cli.Console, _ []string) error {
 	return t.Write(console.Out, *c.format)
 }
 
-func (c command) simulate() (*tasks.Result, error) {
+func (c command) simulate(console cli.Console) (*tasks.Result, error) {
 	if len(*c.configs) == 0 {
 		return nil, errors.New("give hosts, VMs and tasks, such as -config sjf; -h lists the flags")
 	}
@@ -79,12 +79,13 @@ func (c command) simulate() (*tasks.Result, error) {
 	if *c.policy != "" {
 		layers = append(layers, settings.Flag("-policy", "policy", *c.policy))
 	}
-	model, policy, err := tasks.Load(layers...)
+	setup, err := tasks.Load(layers...)
 	if err != nil {
 		return nil, err
 	}
-	return tasks.Run(model, func(sim *env.Simulator) (env.Policy, error) {
-		named, err := c.registry.Policies(sim, policy)
+	console.Warn(setup.Notes...)
+	return tasks.Run(&setup.Model, func(sim *env.Simulator) (env.Policy, error) {
+		named, err := c.registry.Policies(sim, setup.Policy)
 		if err != nil {
 			return nil, err
 		}
