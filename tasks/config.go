@@ -65,22 +65,22 @@ func Load(layers ...settings.Layer) (s *Setup, err error) {
 		return nil, err
 	}
 	s = &Setup{Model: Model{Broker: c.Broker, Sharing: c.Sharing, Prices: c.Prices}, Policy: string(c.Policy)}
-	if s.Hosts, err = expand(s, &decoder, "hosts", c.Hosts, MaxMachines); err != nil {
+	if s.Hosts, err = expand(s, &decoder, "hosts", c.Hosts, hostItem.form, MaxMachines); err != nil {
 		return nil, err
 	}
-	if s.VMs, err = expand(s, &decoder, "vms", c.VMs, MaxMachines); err != nil {
+	if s.VMs, err = expand(s, &decoder, "vms", c.VMs, vmItem.form, MaxMachines); err != nil {
 		return nil, err
 	}
-	if s.Tasks, err = expand(s, &decoder, "tasks", c.Tasks, MaxTasks); err != nil {
+	if s.Tasks, err = expand(s, &decoder, "tasks", c.Tasks, taskItem.form, MaxTasks); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
 // expand turns the entries of the list at key into hosts, VMs or tasks.
-func expand[T any, E interface{ form() form[T] }](s *Setup, decoder *settings.Decoder, key string, entries []E, limit int) (all []T, err error) {
+func expand[T, E any](s *Setup, decoder *settings.Decoder, key string, entries []E, formOf func(E) form[T], limit int) (all []T, err error) {
 	for i, entry := range entries {
-		f := entry.form()
+		f := formOf(entry)
 		f.Count, f.Cores, f.limit = cmp.Or(f.Count, 1), cmp.Or(f.Cores, 1), limit
 		if f.File != "" {
 			if all, err = f.appendRows(all); err != nil {

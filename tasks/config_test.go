@@ -47,7 +47,7 @@ func TestCSVAndYAMLGiveTheSameModel(t *testing.T) {
 func TestErrorsNameTheirPlace(t *testing.T) {
 	for want, files := range map[string][2]string{
 		"c.yaml:5: tasks[1]: length is missing":    {machines + "tasks:\n- length: 1\n- cores: 2"},
-		"did you mean length?":                     {machines + "tasks: {lenght: 1}"},
+		"did you mean length?":                     {machines + "tasks: {lengths: 1}"},
 		"may hold at most":                         {machines + "tasks: {length: 1, count: 1e12}"},
 		"there are no tasks":                       {machines},
 		"a.csv:1: there are no rows":               {machines + "tasks: a.csv", "length\n"},

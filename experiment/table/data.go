@@ -73,7 +73,7 @@ func (t *Table) csv(w *bufio.Writer) {
 		}
 		return append(line, '\n')
 	}
-	w.Write(appendLine(nil, func(line []byte, f field) []byte { return quoteCSV(line, f.key) }))
+	fmt.Fprintf(w, "%s", appendLine(nil, func(line []byte, f field) []byte { return quoteCSV(line, f.key) }))
 	t.writeRows(w, func(dst []byte, _ int, row []any) []byte {
 		return appendLine(dst, func(line []byte, f field) []byte { return f.append(line, row, quoteCSV, "") })
 	})
@@ -107,7 +107,7 @@ func (t *Table) json(w *bufio.Writer) {
 		}
 		return append(line, '}')
 	})
-	w.WriteString("\n  ]\n}\n")
+	fmt.Fprint(w, "\n  ]\n}\n")
 }
 
 func quoteJSON(dst []byte, text string) []byte {

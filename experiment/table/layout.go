@@ -136,7 +136,7 @@ func (l layout) writeHeader(w *bufio.Writer) {
 	for c, column := range l.table.Columns {
 		header[c] = column.Header
 	}
-	w.Write(l.appendRow(nil, 0, header))
+	fmt.Fprintf(w, "%s", l.appendRow(nil, 0, header))
 }
 
 func (l layout) appendRow(dst []byte, _ int, row []any) []byte {

@@ -75,13 +75,13 @@ func (t *Table) latex(w *bufio.Writer) {
 	if caption := strings.Join(append([]string{t.Title + "."}, t.Notes...), " "); t.Title != "" {
 		fmt.Fprintf(w, "\\caption{%s}\n", escapeLaTeX(caption))
 	}
-	w.WriteString(`\begin{tabular}{`)
+	fmt.Fprint(w, `\begin{tabular}{`)
 	for _, c := range l.columns {
-		w.WriteString(map[bool]string{false: "l", true: "r"}[c.numeric])
+		fmt.Fprint(w, map[bool]string{false: "l", true: "r"}[c.numeric])
 	}
-	w.WriteString("}\n\\toprule\n")
+	fmt.Fprint(w, "}\n\\toprule\n")
 	l.writeHeader(w)
-	w.WriteString("\\midrule\n")
+	fmt.Fprint(w, "\\midrule\n")
 	t.writeRows(w, l.appendRow)
-	w.WriteString("\\bottomrule\n\\end{tabular}\n\\end{table}\n")
+	fmt.Fprint(w, "\\bottomrule\n\\end{tabular}\n\\end{table}\n")
 }
