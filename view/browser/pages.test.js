@@ -74,7 +74,7 @@ test("it plays, pauses, steps and scrubs", async (t) => {
 });
 
 test("it jumps to the first decision where the policies differ", async (t) => {
-  const page = await view(t, `-config recovering ${QUICK} -policy first-fit -policy best-fit -policy first-fit`);
+  const page = await view(t, `-config expansion ${QUICK} -policy first-fit -policy best-fit -policy first-fit`);
   const choices = async () => new Set(await page.locator(".decision b").allTextContents()).size;
   await page.click("#difference");
   const difference = await frameOf(page);
@@ -126,6 +126,14 @@ for (const [mode, show] of Object.entries({ "a file": view, "the server": serve 
     assertShows((await rowsOf(page, "#results"))[0].Shortfall, Number(worst.shortfall));
   });
 }
+
+test("a dot of the spread opens its episode, or tells how to", async (t) => {
+  for (const show of [serve, view]) {
+    const page = await show(t, `-config recovering ${QUICK} -set eval.episodes=200 -policy best-fit -start 5`);
+    await page.locator("#spread .u-over").last().click({ position: { x: 200, y: 135 } });
+    await page.waitForSelector(show === serve ? 'h1:text-matches("VM 1[45],")' : '#advice:text-matches("run the same command")');
+  }
+});
 
 test("runs are compared and followed, and a trained policy shows its scores", async (t) => {
   /** @param {number} seed */

@@ -169,12 +169,14 @@ const axis = (label) => ({
   values: (_, values) => ticks(values),
 });
 
-/** @type {(u: uPlot, axis: number, min: number, max: number) => number[]} */
-function decades(_, __, ___, max) {
+/** @param {uPlot} u Returns the ticks of its logarithmic axis. */
+function decades(u) {
+  const max = Number(u.scales.y.max);
+  if (max < 2) return [0, 0.5, 1].map((share) => share * Number(max.toPrecision(1)));
   const splits = [0];
   const factor = max > 1e5 ? 100 : 10;
-  for (let split = factor; split <= max; split *= factor) splits.push(split);
-  return splits;
+  for (let split = 1; split <= max; split *= factor) splits.push(split, ...(max < 1000 ? [3 * split] : []));
+  return splits.filter((split) => split <= max && (split !== 1 || max < 1000));
 }
 
 /**
@@ -204,10 +206,10 @@ function drawLevels({ ctx, bbox, valToPos }, levels) {
   ctx.setLineDash([4 * pixel, 4 * pixel]);
   levels.forEach(({ name, value }, i) => {
     const y = valToPos(value, "y", true);
-    const nearTop = y - bbox.top < 14 * pixel;
+    const below = i % 2 === 1 || y - bbox.top < 14 * pixel;
     ctx.stroke(new Path2D(`M${bbox.left} ${y}h${bbox.width}`));
-    Object.assign(ctx, { textAlign: i % 2 ? "right" : "left", textBaseline: nearTop ? "top" : "bottom" });
-    ctx.fillText(name, bbox.left + (i % 2 ? bbox.width - 4 * pixel : 4 * pixel), y + (nearTop ? 3 : -3) * pixel);
+    Object.assign(ctx, { textAlign: i % 2 ? "right" : "left", textBaseline: below ? "top" : "bottom" });
+    ctx.fillText(name, bbox.left + (i % 2 ? bbox.width - 4 * pixel : 4 * pixel), y + (below ? 3 : -3) * pixel);
   });
   ctx.restore();
 }

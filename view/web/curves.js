@@ -15,6 +15,8 @@ const AXES = /** @type {const} */ ([
 ]);
 const SMOOTHING = [0, 0.6, 0.9];
 const HEIGHT = 250;
+/** @type {Partial<Plot>} An untrained policy falls so far short that a linear axis would hide all later progress. */
+const FROM_ZERO = { range: [0, null], logarithmic: true };
 const MOST_KEYS = 14; // in the legend
 
 export class Curves {
@@ -36,7 +38,7 @@ export class Curves {
     const plots = [
       ...tasks.flatMap(([task, peers]) => [
         { ...this.#plot(`Validation: ${task}`, capital(peers[0].measure), "validation", peers), levels: levels(peers) },
-        this.#plot(`Shortfall from the bound: ${task}`, capital(peers[0].measure), "shortfall", peers),
+        { ...this.#plot(`Shortfall: ${task}`, capital(peers[0].measure), "shortfall", peers), ...FROM_ZERO },
       ]),
       this.#plot("Training loss", "Loss", "loss", runs),
     ].filter((plot) => plot.lines.length > 0);

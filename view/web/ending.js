@@ -110,6 +110,7 @@ const toRequest = (frame, jump) => link(`request ${number(frame + 1)}`, () => ju
  * @param {Jump} jump
  */
 function growth(play, jump) {
+  if (play.result.pms === play.log.pms) return el("p", "", "The cluster never grew.");
   const { forced, crowded } = play.growth();
   /** @type {(cause: string, requests: number[]) => Child[]} */
   const row = (cause, requests) => [cause, number(requests.length), ...[requests[0], requests.at(-1)].map((frame) => (frame === undefined ? "–" : toRequest(frame, jump)))];

@@ -8,8 +8,8 @@ import { color, onThemeChange } from "view/theme.js";
 /** @import {Playback} from "view/playback.js" */
 /** @import {Selection} from "view/panel.js" */
 
-const TARGET_HEIGHT = 210; // tiles shrink to stay within it, down to the least pitch
-const [LEAST_PITCH, ROOMY_PITCH, MOST_PITCH] = [3, 30, 52];
+const TARGET_HEIGHT = 230; // tiles shrink to stay within it, down to the least pitch
+const [LEAST_PITCH, ROOMY_PITCH, MOST_PITCH] = [3, 30, 56];
 const MARGIN = 3; // room for outlines
 const SHADES = 32;
 
@@ -44,11 +44,11 @@ export class HeatMap {
 
   /** @type {(width: number, slots: number) => void} */
   #layOut(width, slots) {
-    const room = width - 2 * MARGIN;
-    const ideal = Math.max(LEAST_PITCH, Math.min(Math.sqrt((room * TARGET_HEIGHT) / slots), MOST_PITCH));
-    this.#columns = 5 * Math.max(Math.round(room / ideal / 5), 1); // round, so that a PM is easy to find
-    this.#pitch = room / this.#columns;
-    if (this.#pitch < ROOMY_PITCH) this.#pitch = Math.max(Math.floor(this.#pitch), 2); // whole pixels keep small tiles sharp
+    const room = Math.max(width - 2 * MARGIN, MOST_PITCH);
+    const ideal = Math.min(Math.sqrt((room * TARGET_HEIGHT) / slots), MOST_PITCH);
+    // Whole pixels keep the tiles sharp, and a round number of columns makes a PM easy to find.
+    this.#pitch = Math.max(Math.floor(room / (5 * Math.ceil(room / ideal / 5))), LEAST_PITCH);
+    this.#columns = Math.max(5 * Math.floor(room / this.#pitch / 5), 1);
     const height = Math.ceil(slots / this.#columns) * this.#pitch + 2 * MARGIN;
     Object.assign(this.#canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     Object.assign(this.#canvas.style, { width: `${width}px`, height: `${height}px` });
@@ -71,7 +71,7 @@ export class HeatMap {
     const stripe = (side - label - seam) / nodes;
 
     this.#measure.select.selectedIndex = this.#selection.measure;
-    const [low, high, blank] = resource === undefined ? ["worst", "best", "no room"] : ["0%", "100%", "unused"];
+    const [low, high, blank] = resource === undefined ? ["worse", "best", "no room"] : ["0%", "100%", "unused"];
     fill(this.#scale, el("i", "swatch outline"), "chosen", el("i", "swatch blank"), blank, el("span", "", low), el("i", "ramp"), high);
     context.clearRect(0, 0, this.#canvas.width, this.#canvas.height);
     Object.assign(context, { font: "9px system-ui, sans-serif", textBaseline: "top" });

@@ -24,7 +24,7 @@ export function ranking(play) {
     const name = place(scenario, action, Boolean(play.flavor?.split));
     return [action === chosen ? el("b", "", `${name} ✓`) : name, score && el("span", "bar", level), score ? spell(score) : "–"];
   });
-  const note = play.log.scores ? "higher is better" : "not scored";
+  const note = !play.log.scores ? "not scored" : scores.size < legal.length ? "only the best are recorded" : "higher is better";
   const title = shown.length < legal.length ? `${number(shown.length)} of ${number(legal.length)} legal actions` : count(legal.length, "legal action");
   return [el("div", "head", el("h4", "", title), el("span", "muted", note)), scrolling(["Place", "", "Score"], rows, play.flavor ? "The request fits nowhere." : "No request is left.")];
 }

@@ -88,7 +88,7 @@ async function follow(since) {
 }
 
 function show() {
-  setHeading("Training runs", `${count(runs.length, "run")} in ${page.roots.join(", ")}`);
+  setHeading("Training runs", `${page.roots.join(", ")} · ${count(runs.length, "run")}`);
   showList();
   curves.show(compared());
   showSettings();
@@ -96,10 +96,10 @@ function show() {
 
 function showList() {
   const rows = matching().map((run) => {
-    const { problem, task, maximize, metrics, settings } = contentsOf(run.name);
+    const { problem, task, measure, maximize, metrics, settings } = contentsOf(run.name);
     const [steps, seconds] = [metrics.steps.at(-1) ?? 0, metrics.seconds.at(-1) ?? 0];
     const scores = metrics.validation.filter((score) => score !== null);
-    const best = scores.length > 0 ? (maximize ? Math.max : Math.min)(...scores) : null;
+    const best = measure && scores.length > 0 ? (maximize ? Math.max : Math.min)(...scores) : null;
     const index = shown.get(run.name);
     const box = el("input", { type: "checkbox", checked: index !== undefined, onchange: () => pick([run], box.checked) });
     return [
@@ -119,11 +119,12 @@ function showList() {
 
 function showSettings() {
   const columns = compared().map((run) => ({ ...run, values: new Map(run.settings) }));
-  const keys = [...new Set(columns.flatMap(({ values }) => [...values.keys()]))];
+  const all = new Set(columns.flatMap(({ values }) => [...values.keys()]));
+  const keys = [...Map.groupBy(all, (key) => key.split(".")[0]).values()].flat(); // section by section
   const differs = (/** @type {string} */ key) => columns.some(({ values }) => values.get(key) !== columns[0].values.get(key));
   const rows = keys
     .filter((key) => !differing.checked || columns.length < 2 || differs(key))
-    .map((key) => [key, ...columns.map(({ values }) => el(differs(key) ? "b" : "span", "", values.get(key) ?? "–"))]);
+    .map((key) => [key, ...columns.map(({ values }) => el(differs(key) && !differing.checked ? "b" : "span", "", values.get(key) ?? "–"))]);
   const head = ["Setting", ...columns.map(({ index, name }) => keyed(index, name))];
   fill(settings, rows.length > 0 ? table(head, rows, head.length) : el("p", "muted", columns.length > 1 ? "The settings are the same." : "No settings to show."));
 }
