@@ -29,7 +29,6 @@ type Env struct {
 	released    int  // the position in Trace.Releases
 	actions     []int32
 	queue       departures
-	distinct    []Alike
 	ledger
 
 	terminated, truncated bool

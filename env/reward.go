@@ -46,7 +46,7 @@ func Rewards() map[string]Reward {
 	}
 }
 
-var Knob = [8]float64{1, 1, 0.5, 0.01}
+var Knob = [8]float64{1, 1, 0.5, 0.01, 0, 1}
 
 // shortfallReward comes at the end. Its logarithm tames the few episodes that lose very much.
 // Without a bound, the objective itself is the shortfall.
@@ -58,7 +58,7 @@ func shortfallReward(t *Transition) float64 {
 	if !e.sim.objective.Bounded {
 		return -math.Log1p(e.tally().Value / e.sim.objective.scale)
 	}
-	return -math.Log1p(e.shortfall() / e.sim.objective.scale)
+	return -Knob[5] * math.Log1p(e.shortfall()/e.sim.objective.scale/Knob[5])
 }
 
 // misfitReward charges for each request that a pool would have held, at the step that meets it.

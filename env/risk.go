@@ -2,71 +2,127 @@ package env
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/vmsched/vmsched/env/trace"
 )
 
+// Risk is measured after every training step, so it counts for all flavours at once: each flavour
+// has one byte of a few words.
 const (
-	riskFlavors  = 24 // the most common ones
-	longestBurst = 8
+	riskWords   = 2
+	riskFlavors = 8 * riskWords
+	longestRun  = 8 // the bits of a byte
+	everyByte   = 0x0101010101010101
 )
 
-// burst describes runs of one flavour.
-type burst struct {
-	split            bool
-	perNode, perPool [trace.Resources]float32 // requests for each unit of a resource; huge if it needs none
-	// longer holds the chance that the next request begins a run of more than n.
-	longer [longestBurst + 1]float32
+type perFlavor [riskWords]uint64
+
+// fitTable tells how many requests of each flavour fit into an amount of one resource:
+// bit n of a flavour's byte is set if more than n do.
+type fitTable struct {
+	resource int
+	perUnit  float64 // rows
+	rows     []perFlavor
 }
 
-// typicalBursts models each common flavour of the training split as runs of geometric length.
-func (s *Simulator) typicalBursts() (bursts []burst) {
-	for _, f := range s.CommonFlavors(riskFlavors) {
-		b := burst{split: f.Split}
-		for r, amount := range f.PerNode {
-			if amount > 0 {
-				b.perNode[r], b.perPool[r] = 1.00001/float32(amount), 1.00001/float32(f.Size[r])
+func newFitTable(resource int, sizes []trace.Quantity) fitTable {
+	const mostRows = 4096 // past these, amounts are rounded down
+	var step, largest trace.Quantity
+	for _, size := range sizes {
+		largest = max(largest, size)
+		for size > 0 {
+			step, size = size, step%size
+		}
+	}
+	step = max(step, longestRun*largest/mostRows, 1)
+	t := fitTable{resource, (1 + 1e-12) / float64(step), make([]perFlavor, (longestRun*largest+step-1)/step+1)}
+	for row := range t.rows {
+		for f, size := range sizes {
+			fit := trace.Quantity(longestRun)
+			if size > 0 {
+				fit = min(fit, trace.Quantity(row)*step/size)
 			}
+			t.rows[row][f/8] |= (1<<fit - 1) << (f % 8 * 8)
 		}
-		for n := range longestBurst {
-			b.longer[n] = float32(math.Pow(f.Share, 1+Knob[4]) * math.Pow(Knob[2], float64(n)))
-		}
-		bursts = append(bursts, b)
 	}
-	return bursts
+	return t
 }
 
-// fitting returns how many requests fit into free, up to longestBurst.
-func fitting(free *trace.Vector, perUnit *[trace.Resources]float32) int {
-	n := longestBurst
-	for r, rate := range perUnit {
-		if rate > 0 {
-			n = min(n, int(float32(free[r])*rate))
+// fitting returns the bits of a fitTable for all resources together.
+func fitting(tables []fitTable, free *trace.Vector) (low, high uint64) {
+	low, high = math.MaxUint64, math.MaxUint64
+	for i := range tables {
+		t := &tables[i]
+		row := &t.rows[min(int(float64(free[t.resource&3])*t.perUnit), len(t.rows)-1)]
+		low, high = low&row[0], high&row[1]
+	}
+	return low, high
+}
+
+// riskModel holds the common flavours of the training split, arriving in runs of geometric length.
+type riskModel struct {
+	onNode, onPool []fitTable
+	split          perFlavor // all bits of the flavours that are split
+	// longer holds, by flavour, the weight of a run of more than n requests.
+	longer [riskFlavors][2 * longestRun]float32
+}
+
+func (s *Simulator) newRiskModel() *riskModel {
+	m, flavors := new(riskModel), s.CommonFlavors(riskFlavors)
+	for r := range trace.Resources {
+		var onNode, onPool []trace.Quantity
+		needed := r == trace.CPU
+		for _, f := range flavors {
+			onNode, onPool, needed = append(onNode, f.PerNode[r]), append(onPool, f.Size[r]), needed || f.Size[r] > 0
+		}
+		if needed {
+			m.onNode, m.onPool = append(m.onNode, newFitTable(r, onNode)), append(m.onPool, newFitTable(r, onPool))
 		}
 	}
-	return n
+	for i, f := range flavors {
+		if f.Split {
+			m.split[i/8] |= 0xff << (i % 8 * 8)
+		}
+		for n := range longestRun {
+			m.longer[i][n] = float32(math.Pow(f.Share, 1+Knob[4]) * math.Pow(Knob[2], float64(n)))
+		}
+	}
+	return m
+}
+
+// ones counts the set bits of each byte.
+func ones(x uint64) uint64 {
+	x -= x >> 1 & (0x55 * everyByte)
+	x = x&(0x33*everyByte) + x>>2&(0x33*everyByte)
+	return (x + x>>4) & (0x0f * everyByte)
+}
+
+// addSlots adds a PM's slots to the counts in each byte of total. A count stops growing at 64 or more.
+func addSlots(total, node0, node1, split uint64) uint64 {
+	full := total >> 6 & everyByte * 0xff
+	return total + (ones(node0&(node1|^split))+ones(node1&^split))&^full
 }
 
 // Risk returns the chance that the next run of requests would fit the cluster's pooled resources
 // but not its PMs. Where energy is the objective it adds a charge for each needless awake PM.
 func (e *Env) Risk() float64 {
-	c, risk := &e.cluster, float32(0)
-	e.distinct = c.AppendDistinct(e.distinct[:0])
-	bursts := e.sim.bursts()
-	for i := range bursts {
-		b := &bursts[i]
-		pooled, placed := fitting(&c.pooled.free, &b.perPool), 0
-		for j := len(e.distinct) - 1; j >= 0 && placed < pooled; j-- {
-			first := int(e.distinct[j].PM) * c.Nodes()
-			n := fitting(&c.free[first], &b.perNode)
-			if b.split {
-				n = min(n, fitting(&c.free[first+1], &b.perNode))
-			} else if c.shift == 1 {
-				n += fitting(&c.free[first+1], &b.perNode)
-			}
-			placed += n * int(e.distinct[j].Count)
+	c, m := &e.cluster, e.sim.risk()
+	var slots, pooled perFlavor
+	for action := 0; action < len(c.free); action += c.Nodes() {
+		var low1, high1 uint64
+		low0, high0 := fitting(m.onNode, &c.free[action])
+		if c.shift == 1 {
+			low1, high1 = fitting(m.onNode, &c.free[action+1])
 		}
-		risk += b.longer[min(placed, pooled)] - b.longer[pooled]
+		slots[0], slots[1] = addSlots(slots[0], low0, low1, m.split[0]), addSlots(slots[1], high0, high1, m.split[1])
+	}
+	pooled[0], pooled[1] = fitting(m.onPool, &c.pooled.free)
+	var risk float32
+	for f := range riskFlavors {
+		onPool := bits.OnesCount8(uint8(pooled[f/8] >> (f % 8 * 8)))
+		onPMs := min(int(uint8(slots[f/8]>>(f%8*8))), onPool)
+		risk += m.longer[f][onPMs&15] - m.longer[f][onPool&15]
 	}
 	if e.sim.Scenario.SaveEnergy {
 		return float64(risk) + Knob[3]*(e.meter.total.awake-e.sim.leastDraw(c, e.pms).awake)

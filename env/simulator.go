@@ -16,7 +16,7 @@ type Simulator struct {
 
 	objective   Objective
 	flavors     []flavor
-	bursts      func() []burst // worked out on first use
+	risk        func() *riskModel // worked out on first use
 	metered     bool
 	linearPower LinearPower
 	waiting     *waitingRules // nil unless VMs wait
@@ -43,7 +43,7 @@ func NewSimulator(scenario Scenario, t *trace.Trace) (*Simulator, error) {
 		f.Request, f.whole, f.price = scenario.Request(size), Request{Size: size, PerNode: size}, scenario.Prices.Hourly(size)
 		f.oversized = !slices.ContainsFunc(scenario.Machines, func(m Machine) bool { return m.Capacity.Holds(&f.PerNode) })
 	}
-	s.bursts = sync.OnceValue(s.typicalBursts)
+	s.risk = sync.OnceValue(s.newRiskModel)
 	if scenario.Overflow == Wait {
 		s.waiting = newWaitingRules(s)
 	}
