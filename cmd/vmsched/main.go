@@ -6,10 +6,12 @@ import (
 	"github.com/vmsched/vmsched/internal/cli"
 	"github.com/vmsched/vmsched/internal/cli/eval"
 	"github.com/vmsched/vmsched/internal/cli/exportcmd"
+	"github.com/vmsched/vmsched/internal/cli/sweepcmd"
 	"github.com/vmsched/vmsched/internal/cli/taskscmd"
 	"github.com/vmsched/vmsched/internal/cli/tracecmd"
 	"github.com/vmsched/vmsched/internal/cli/train"
 	"github.com/vmsched/vmsched/internal/cli/viewcmd"
+	"github.com/vmsched/vmsched/internal/cli/workercmd"
 )
 
 func main() { cli.Main(command(experiment.Builtin())) }
@@ -26,6 +28,8 @@ func command(registry experiment.Registry) cli.Command {
 			exportcmd.Command,
 			tracecmd.Command(registry),
 			taskscmd.Command(registry),
+			sweepcmd.Command(registry),
+			workercmd.Command(registry),
 			versionCommand,
 		},
 	}

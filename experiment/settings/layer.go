@@ -28,10 +28,11 @@ const MaxFileSize = 16 << 20
 
 // Layer is some settings from one place: a file, a part of one, or a flag.
 type Layer struct {
-	origin string
-	dir    string // what its paths are relative to
-	isFlag bool
-	node   *yaml.Node
+	origin   string
+	dir      string // what its paths are relative to
+	isFlag   bool
+	confined bool // its paths must stay in dir
+	node     *yaml.Node
 }
 
 // Layers is a field that keeps its settings unread, for a later [Decoder].
@@ -142,6 +143,9 @@ func (l Layer) at(node *yaml.Node) string {
 }
 
 func (l Layer) resolve(path string) (string, error) {
+	if l.confined && path != "" && !filepath.IsLocal(path) {
+		return "", fmt.Errorf("%q is outside the directory that these settings may read", path)
+	}
 	if path == "" || filepath.IsAbs(path) {
 		return path, nil
 	}

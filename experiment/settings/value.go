@@ -55,7 +55,7 @@ func (l Layer) decodeText(v reflect.Value, tag reflect.StructTag, text string) e
 		if err != nil {
 			return err
 		}
-		if info, err := os.Stat(path); isPath || err == nil && !info.IsDir() || filepath.Ext(text) != "" {
+		if info, err := os.Stat(path); isPath || l.confined || err == nil && !info.IsDir() || filepath.Ext(text) != "" {
 			text = path
 		}
 	}

@@ -1,0 +1,128 @@
+package sweep
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment/config"
+	"github.com/vmsched/vmsched/experiment/jobs"
+	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/experiment/training"
+)
+
+// contest holds the settings that are validated on the same episodes under the same rules. Only
+// those can be ranked: more PMs, say, always give more allocations.
+type contest struct {
+	name     string // safe in a file's name, and no other contest's
+	sim      *env.Simulator
+	settings []*setting
+}
+
+// setting is one point of the search in one scenario, with a job for each seed.
+type setting struct {
+	values []string       // of the keys that vary
+	config *config.Config // with the first seed
+	jobs   []jobs.Job
+	runs   []*training.Summary // of the jobs that have finished
+}
+
+// plan checks every config, so that a mistake shows before any training.
+func (s *sweep) plan() error {
+	keys := s.spec.keys()
+	for _, key := range append(keys, seedKey) {
+		if slices.ContainsFunc(slices.Concat(s.spec.Set, s.Layers), func(l settings.Layer) bool { return l.Has(key) }) {
+			return fmt.Errorf("%s: the sweep varies %s, so it cannot also be set", s.File, key)
+		}
+	}
+	points := s.spec.points(s.File)
+	for _, names := range s.spec.Scenarios {
+		if err := s.planScenario(names, keys, points); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sweep) planScenario(names []settings.Name, keys []string, points []point) error {
+	configs, err := config.Layers(names)
+	if err != nil {
+		return fmt.Errorf("%s: scenarios: %w", s.File, err)
+	}
+	var stems []string
+	for _, name := range names {
+		stems = append(stems, stem(string(name)))
+	}
+	scenario, contests, planned := strings.Join(stems, "-"), map[string]*contest{}, map[string]bool{}
+	for _, p := range points {
+		setting, err := s.newSetting(scenario, configs, keys, p)
+		if err != nil {
+			return err
+		}
+		if planned[setting.jobs[0].Key] {
+			s.warn(scenario + ": some settings come to the same config, which is tried once")
+			continue
+		}
+		planned[setting.jobs[0].Key] = true
+
+		c := setting.config
+		rules := string(settings.Encode(config.Config{
+			Cluster: c.Cluster, Env: c.Env, Prices: c.Prices, Trace: c.Trace, Train: config.Train{ValidationEpisodes: c.Train.ValidationEpisodes},
+		}))
+		if contests[rules] == nil {
+			if contests[rules], err = s.newContest(scenario, c); err != nil {
+				return fmt.Errorf("%s: %w", scenario, err)
+			}
+		}
+		contests[rules].settings = append(contests[rules].settings, setting)
+	}
+	return nil
+}
+
+func (s *sweep) newSetting(scenario string, configs []settings.Layer, keys []string, p point) (*setting, error) {
+	var learner, varied []settings.Layer
+	result := new(setting)
+	for i, key := range keys {
+		result.values, varied = append(result.values, p[i].String()), append(varied, p[i].Under(key))
+		if strings.EqualFold(key, agentKey) {
+			learner = varied[i : i+1] // also goes before the fixed keys, which are then meant for it
+		}
+	}
+	var err error
+	if result.config, err = config.Load(s.Registry.Algorithms, slices.Concat(configs, learner, s.spec.Set, s.Layers, varied)...); err != nil {
+		return nil, err
+	}
+	s.warn(result.config.Agent.Notes...)
+	result.config.Train.Seed = s.spec.Seeds[0]
+	for _, seed := range s.spec.Seeds {
+		c := *result.config
+		c.Train.Seed = seed
+		job, err := s.planner.Job(scenario+"-"+c.Agent.Name+"-"+strconv.FormatUint(seed, 10), &c)
+		if err != nil {
+			return nil, err
+		}
+		result.jobs = append(result.jobs, job)
+	}
+	return result, nil
+}
+
+func (s *sweep) newContest(scenario string, c *config.Config) (*contest, error) {
+	sim, err := s.planner.Simulator(c)
+	if err != nil {
+		return nil, err
+	}
+	s.warn(sim.Trace.Notes...)
+	added := &contest{name: jobs.SafeName(scenario), sim: sim}
+	taken := func(other *contest) bool { return strings.EqualFold(other.name, added.name) }
+	for n := 2; slices.ContainsFunc(s.contests, taken); n++ {
+		added.name = fmt.Sprintf("%s-%d", jobs.SafeName(scenario), n)
+	}
+	s.contests = append(s.contests, added)
+	return added, nil
+}
+
+// stem returns a file's name without its directory and extension.
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
