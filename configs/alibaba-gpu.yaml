@@ -14,3 +14,4 @@ trace:
   cpu: {column: cpu_milli, per: 1000}
   mem: {column: memory_mib, per: 1024}
   gpu: {column: num_gpu, times: gpu_milli, per: 1000}
+train: {compare: [first-fit, best-fit, pack-balance, dot-product, fgd]}

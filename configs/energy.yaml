@@ -8,3 +8,4 @@ cluster_args:
   double_thr: 10
   power: {sleep: 10, idle: 220, peak: 400}
 env_args: {allow_release: true, growing_nums: 1, requests: 2000, objective: energy}
+train: {compare: [first-fit, best-fit, pack-balance, balance-fit, energy]}

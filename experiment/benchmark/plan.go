@@ -43,12 +43,15 @@ type Learner struct {
 	Scenarios []string        `yaml:"scenarios" doc:"The labels of the scenarios that it trains in; if empty, all."`
 }
 
+// DefaultSpec returns what holds where a benchmark file is silent.
+func DefaultSpec() *Spec { return &Spec{Seeds: []uint64{1, 2, 3, 4, 5}} }
+
 func readSpec(name string, algorithms []agents.Algorithm) (*Spec, error) {
 	layer, err := config.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	spec, d := &Spec{Seeds: []uint64{1, 2, 3, 4, 5}}, new(settings.Decoder)
+	spec, d := DefaultSpec(), new(settings.Decoder)
 	if err := d.Decode(spec, "", layer); err != nil {
 		return nil, err
 	}

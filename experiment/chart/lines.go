@@ -194,17 +194,44 @@ func drawLabels(c draw.Canvas, p *plot.Plot, labels []label) {
 	style := p.Legend.TextStyle
 	style.YAlign = draw.YCenter
 	pitch := min(style.Font.Size*1.15, c.Size().Y/vg.Length(max(len(labels), 1)))
-	at, floor, ceiling := make([]vg.Length, len(labels)), c.Min.Y, c.Max.Y
+	wanted := make([]vg.Length, len(labels))
 	for i, label := range labels {
-		at[i] = max(toY(label.y), floor)
-		floor = at[i] + pitch
+		wanted[i] = min(max(toY(label.y), c.Min.Y), c.Max.Y)
 	}
-	for i, label := range slices.Backward(labels) {
-		y := min(at[i], ceiling)
-		ceiling, style.Color = y-pitch, label.color
+	for i, y := range spread(wanted, pitch, c.Min.Y, c.Max.Y) {
+		label := labels[i]
+		style.Color = label.color
 		if end := toY(label.y); c.ContainsY(end) {
 			c.StrokeLine2(draw.LineStyle{Color: label.color, Width: 0.4}, c.Max.X+2, end, c.Max.X+labelGap-3, y)
 		}
-		c.FillText(style, vg.Point{X: c.Max.X + labelGap, Y: y}, label.text)
+		c.FillText(style, vg.Point{X: c.Max.X + labelGap, Y: y + style.Font.Size/7}, label.text)
 	}
+}
+
+// spread returns heights that are at least pitch apart, between floor and ceiling, and near the
+// wanted ones, which ascend. Neighbours that collide form a stack around their mean.
+func spread(wanted []vg.Length, pitch, floor, ceiling vg.Length) (heights []vg.Length) {
+	type stack struct{ sum, count vg.Length }
+	bottom := func(s stack) vg.Length {
+		height := (s.count - 1) * pitch
+		return max(min(s.sum/s.count-height/2, ceiling-height), floor)
+	}
+	var stacks []stack
+	for _, y := range wanted {
+		top := stack{y, 1}
+		for len(stacks) > 0 {
+			below := stacks[len(stacks)-1]
+			if bottom(below)+below.count*pitch <= bottom(top) {
+				break
+			}
+			top, stacks = stack{top.sum + below.sum, top.count + below.count}, stacks[:len(stacks)-1]
+		}
+		stacks = append(stacks, top)
+	}
+	for _, s := range stacks {
+		for i := range int(s.count) {
+			heights = append(heights, bottom(s)+vg.Length(i)*pitch)
+		}
+	}
+	return heights
 }

@@ -40,6 +40,7 @@ type Train struct {
 	Validations        int           `yaml:"validations" range:"1,10000" doc:"How many times the policy is validated, at even intervals."`
 	ValidationEpisodes int           `yaml:"validation_episodes" range:"1,1000000" doc:"The episodes in one validation."`
 	CheckpointSeconds  float64       `yaml:"checkpoint_seconds" range:"0,1e9" doc:"The wall time between checkpoints."`
+	Compare            []string      `yaml:"compare" doc:"The heuristics on the learning curve and in the closing table; [] means all."`
 }
 
 // Eval selects the episodes that policies are compared on.
@@ -57,8 +58,11 @@ func Default() *Config {
 		Prices:  illustrativePrices(),
 		Trace:   Trace{Seed: 1, VMs: trace.SyntheticVMs, Load: 1},
 		Agent:   Agent{Name: defaultAgent},
-		Train:   Train{Seed: 1, Validations: 10, ValidationEpisodes: 300, CheckpointSeconds: 15},
-		Eval:    Eval{Episodes: 1000, Split: "test"},
+		Train: Train{
+			Seed: 1, Validations: 10, ValidationEpisodes: 300, CheckpointSeconds: 15,
+			Compare: []string{"first-fit", "best-fit", "pack-balance", "balance-fit", "random"},
+		},
+		Eval: Eval{Episodes: 1000, Split: "test"},
 	}
 }
 

@@ -46,6 +46,7 @@ type run struct {
 	checkpoint
 	measure    evaluation.Measure
 	validation evaluation.Suite
+	heuristics []experiment.Named
 	learner    agents.Learner
 	began      time.Time // as if the run had never been interrupted
 }
@@ -85,6 +86,9 @@ func (r *run) prepare() (err error) {
 	if r.validation, err = evaluation.Split(r.Sim, "validation", train.ValidationEpisodes); err != nil {
 		return err
 	}
+	if r.heuristics, err = r.Registry.Policies(r.Sim, train.Compare...); err != nil {
+		return fmt.Errorf("train.compare: %w", err)
+	}
 	task := agents.Task{Sim: r.Sim, Seed: train.Seed, Steps: train.Steps, MinPMs: train.MinPMs, MaxPMs: train.MaxPMs, Rewards: r.Registry.Rewards}
 	r.Identity = identity{Config: string(r.Config.YAML()), Trace: r.Sim.Trace.Digest(), TraceName: r.Sim.Trace.Name, Program: vmsched.Version()}
 	if train.Init != "" {
@@ -119,11 +123,7 @@ func (r *run) open() error {
 }
 
 func (r *run) scoreHeuristics() error {
-	heuristics, err := r.Registry.Policies(r.Sim)
-	if err != nil {
-		return err
-	}
-	report, err := evaluation.Compare(r.Sim, r.validation, heuristics...)
+	report, err := evaluation.Compare(r.Sim, r.validation, r.heuristics...)
 	if err != nil {
 		return err
 	}
@@ -188,10 +188,11 @@ func (r *run) validate(loss float64) error {
 	point := Point{Steps: r.Steps, Seconds: r.elapsed(), Loss: loss, Validation: r.measure.Score(outcomes)}
 	if len(r.Curve) == 0 || !r.measure.Better(r.Curve[r.Best].Validation, point.Validation) {
 		p.Info = policy.Info{Agent: r.Config.Agent.Name, Scenario: r.Sim.Scenario.Name(), Trace: r.Sim.Trace.Name, Synthetic: r.Sim.Trace.Synthetic}
-		if err := r.write(experiment.PolicyFile, p.Encode()); err != nil {
+		file := p.Encode()
+		if err := r.write(experiment.PolicyFile, file); err != nil {
 			return err
 		}
-		r.Best, r.policy = len(r.Curve), p.Encode()
+		r.Best, r.policy = len(r.Curve), file
 	}
 	r.Curve = append(r.Curve, point)
 	return r.record()

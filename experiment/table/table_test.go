@@ -1,0 +1,97 @@
+package table
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func written(t *testing.T, table *Table, format Format) string {
+	t.Helper()
+	var out strings.Builder
+	if err := table.Write(&out, format); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+var example = &Table{
+	Title: "Results",
+	Columns: []Column{
+		{Key: "policy", Header: "policy"}, {Key: "wait", Header: "wait", Digits: 1}, {Header: "full", Percent: true},
+		{Key: "gain", Header: "gain", Signed: true}, {Key: "cut"},
+	},
+	Rows:  [][]any{{"bound", 1234567.891, nil, nil, false}, {"调度", math.NaN(), 0.954, Interval{2, -0.25, 3.75}, true}},
+	Notes: []string{"A note."},
+}
+
+func TestEachFormatOfOneTable(t *testing.T) {
+	for format, want := range map[Format]string{
+		Text: `Results
+
+policy         wait  full        gain
+bound   1,234,567.9
+调度                  95%  +2 [0, +4]
+
+A note.
+`,
+		Markdown: `**Results**
+
+| policy |        wait | full |       gain |
+|--------|------------:|-----:|-----------:|
+| bound  | 1,234,567.9 |      |            |
+| 调度   |             |  95% | +2 [0, +4] |
+
+A note.
+`,
+		CSV: "policy,wait,gain,gain_low,gain_high,cut\nbound,1234567.891,,,,false\n调度,,2,-0.25,3.75,true\n",
+		LaTeX: `\begin{table}
+\centering
+\caption{Results. A note.}
+\begin{tabular}{lrrr}
+\toprule
+policy &        wait & full &       gain \\
+\midrule
+bound  & 1,234,567.9 &      &            \\
+调度   &             & 95\% & +2 [0, +4] \\
+\bottomrule
+\end{tabular}
+\end{table}
+`,
+	} {
+		if got := written(t, example, format); got != want {
+			t.Errorf("%s:\n%s", format, got)
+		}
+	}
+}
+
+func TestJSONKeepsEveryDigitAndHasNullForNaN(t *testing.T) {
+	var got struct{ Rows []map[string]any }
+	if err := json.Unmarshal([]byte(written(t, example, JSON)), &got); err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]any{"policy": "调度", "wait": nil, "gain": 2.0, "gain_low": -0.25, "gain_high": 3.75, "cut": true}
+	if got.Rows[0]["wait"] != 1234567.891 || !reflect.DeepEqual(got.Rows[1], want) {
+		t.Errorf("got %v", got.Rows)
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	const name = "=A1|<b>_\\x,\"%\n\x1b"
+	table := &Table{Columns: []Column{{Key: "name", Header: "name"}}, Rows: [][]any{{name}}}
+	for format, want := range map[Format]string{
+		Text:     "=A1|<b>_\\x,\"%\n",
+		Markdown: `=A1\|&lt;b&gt;\_\\x,"%  `,
+		LaTeX:    `=A1\textbar{}\textless{}b\textgreater{}\_\textbackslash{}x,"\%  `,
+	} {
+		if got := written(t, table, format); !strings.Contains(got, want) || strings.Contains(got, "\x1b") {
+			t.Errorf("%s: %q", format, got)
+		}
+	}
+	if rows, err := csv.NewReader(strings.NewReader(written(t, table, CSV))).ReadAll(); err != nil || rows[1][0] != "'"+name {
+		t.Errorf("CSV: %q, %v", rows, err)
+	}
+}
