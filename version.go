@@ -22,7 +22,7 @@ const (
 
 // sources holds the code that decides what a run learns.
 //
-//go:embed go.mod agents baselines energy env policy internal/sheet
+//go:embed go.mod agents baselines energy env policy internal/safetensors internal/sheet
 //go:embed experiment/config experiment/evaluation experiment/stats experiment/training
 var sources embed.FS
 

@@ -1,0 +1,126 @@
+package benchmark
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/jobs"
+	"github.com/vmsched/vmsched/experiment/table"
+	"github.com/vmsched/vmsched/internal/configtest"
+	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/policy"
+)
+
+// options writes a benchmark file, and others beside it as pairs of name and text.
+func options(t *testing.T, spec string, files ...string) Options {
+	dir := t.TempDir()
+	files = append(files, "b.yaml", spec)
+	for i := 0; i < len(files); i += 2 {
+		envtest.Must(0, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o666))(t)
+	}
+	return Options{File: filepath.Join(dir, "b.yaml"), Registry: experiment.Builtin(), Layers: configtest.Layers(t), Out: filepath.Join(dir, "out"), Log: io.Discard}
+}
+
+func rowsOf(t *testing.T, results *Results) map[string]map[string]any {
+	var text strings.Builder
+	var parsed struct{ Rows []map[string]any }
+	envtest.Must(0, errors.Join(results.Write(&text, table.JSON), json.Unmarshal([]byte(text.String()), &parsed)))(t)
+	rows := map[string]map[string]any{}
+	for _, row := range parsed.Rows {
+		rows[row["scenario"].(string)+" "+row["policy"].(string)] = row
+	}
+	return rows
+}
+
+func TestResultsAreTheMeanOfTheSeedsAndRepeatWithoutTraining(t *testing.T) {
+	o := options(t, `
+seeds: [1, 2]
+heuristics: [first-fit, pack-balance]
+scenarios: [fading, {name: busy, configs: [recovering], learners: {a2c: {agent.gamma: 0.5}}}]
+learners: [a2c, {name: tuned, configs: ["{scenario}-tuned.yaml"], scenarios: [fading]}]
+`, "fading-tuned.yaml", "agent: {name: a2c, hidden: [3]}\nN: 3", "e.csv", "start\n10\n2000\n4000")
+	o.Episodes = []string{"fading=" + filepath.Join(filepath.Dir(o.File), "e.csv")}
+	rows := rowsOf(t, envtest.Must(Run(t.Context(), o))(t))
+	if len(rows) != 9 || rows["busy tuned"] != nil || rows["busy a2c"]["seeds"] != 2.0 {
+		t.Fatalf("the rows are %v", rows)
+	}
+
+	sim, sum := envtest.Must(configtest.Load(t, o.Registry, "double_thr=32").Simulator())(t), 0.0
+	for _, dir := range envtest.Must(filepath.Glob(filepath.Join(o.Out, "jobs", "fading-tuned-*")))(t) {
+		p := envtest.Must(policy.Load(experiment.PolicyPath(dir)))(t)
+		for _, outcome := range envtest.Run(t, sim, p, env.Episode{Start: 10}, env.Episode{Start: 2000}, env.Episode{Start: 4000}) {
+			sum += outcome.Value
+		}
+		if p.Network.Widths[1] != 3 {
+			t.Errorf("the variant's widths are %v", p.Network.Widths)
+		}
+	}
+	tuned := rows["fading tuned"]
+	leader := rows["fading "+tuned["best_heuristic"].(string)]
+	if score := tuned["score"].(float64); math.Abs(score-sum/6) > 1e-9 || leader != nil && tuned["vs_best_heuristic"] != score-leader["score"].(float64) {
+		t.Errorf("the row is %v, want a score of %v", tuned, sum/6)
+	}
+
+	published := func() (all string) {
+		for _, name := range []string{"results.md", "results.csv", "results.tex", "seeds.csv", "busy.svg", "overview.svg"} {
+			text := string(envtest.Must(os.ReadFile(filepath.Join(o.Out, name)))(t))
+			if all += text; !strings.Contains(text, "synthetic") || strings.Contains(text, filepath.Dir(o.Out)) {
+				t.Errorf("%s names a path or does not say synthetic", name)
+			}
+		}
+		return all
+	}
+	var log strings.Builder
+	first := published()
+	o.Log = &log
+	if envtest.Must(Run(t.Context(), o))(t); published() != first || !strings.Contains(log.String(), "6 finished already, 0 to run") {
+		t.Errorf("the second time differs:\n%s", &log)
+	}
+}
+
+func TestAFailedJobIsReportedBesideTheOtherResults(t *testing.T) {
+	results, err := Run(t.Context(), options(t, "seeds: 1\nscenarios: fading\nlearners: [{name: odd, set: {agent.reward: none}}]"))
+	if !errors.As(err, new(jobs.Failures)) || rowsOf(t, results)["fading first-fit"] == nil || !strings.Contains(strings.Join(results.standings[0].notes, ""), "odd failed") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMistakesShowBeforeAnyTraining(t *testing.T) {
+	for spec, want := range map[string]string{
+		"seeds: [1]":                                                    "lists no scenarios",
+		"scenarios: [fading]\nseeds: [1, 1]":                            "b.yaml:2: seeds",
+		"scenarios: [fading, Fading]":                                   "b.yaml:1: scenarios[1].name",
+		"scenarios: [fading]\nlearners: [dqm]":                          "did you mean dqn?",
+		"scenarios: [fading]\nheuristics: [best-fat]":                   "did you mean best-fit?",
+		"scenarios:\n- {name: fading, learners: {pp0: {}}}":             "b.yaml:2: scenarios[0].learners.pp0: unknown learner",
+		"scenarios: fading\nlearners: {name: ppo, scenarios: fadin}":    "b.yaml:2: learners[0].scenarios[0]: unknown scenario",
+		"scenarios:\n- fading\n- {name: waiting, set: {train.step: 1}}": "b.yaml:3: train: unknown key",
+	} {
+		o := options(t, spec)
+		_, err := Run(t.Context(), o)
+		if _, missing := os.Stat(o.Out); err == nil || !strings.Contains(err.Error(), want) || missing == nil {
+			t.Errorf("%q gives %v, want %s", spec, err, want)
+		}
+	}
+}
+
+func TestBuiltInBenchmarksPlan(t *testing.T) {
+	for _, name := range []string{"benchmark", "benchmark-quick"} {
+		registry := experiment.Builtin()
+		b := &benchmark{Options: Options{Registry: registry, Log: io.Discard}, planner: &jobs.Planner{Registry: registry}}
+		b.spec = envtest.Must(readSpec(name, registry.Algorithms))(t)
+		for _, scenario := range b.spec.Scenarios {
+			if c := envtest.Must(b.plan(scenario))(t); len(c.entrants) < 5 {
+				t.Errorf("%s has %d learners in %s", name, len(c.entrants), c.name)
+			}
+		}
+	}
+}
