@@ -10,14 +10,15 @@ import (
 	"github.com/vmsched/vmsched/internal/cli"
 	"github.com/vmsched/vmsched/internal/cli/eval"
 	"github.com/vmsched/vmsched/internal/cli/train"
+	"github.com/vmsched/vmsched/internal/cli/viewcmd"
 )
 
-// Main runs train or eval, as the process's first argument says. It exits the process on an error.
+// Main runs train, eval or view, as the process's first argument says. It exits the process on an error.
 func Main(registry experiment.Registry) {
 	cli.Main(cli.Command{
 		Name:     filepath.Base(os.Args[0]),
 		Summary:  "train and compare schedulers of virtual machines",
-		Commands: []cli.Command{train.Command(registry), eval.Command(registry)},
+		Commands: []cli.Command{train.Command(registry), eval.Command(registry), viewcmd.Command(registry)},
 	})
 }
 

@@ -39,6 +39,7 @@ type Train struct {
 	Init               settings.Path `yaml:"init" doc:"A policy file or a run directory whose network training starts from."`
 	Validations        int           `yaml:"validations" range:"1,10000" doc:"How many times the policy is validated, at even intervals."`
 	ValidationEpisodes int           `yaml:"validation_episodes" range:"1,1000000" doc:"The episodes in one validation."`
+	Keep               string        `yaml:"keep" choices:"best,last" doc:"Which policy is exported: the best on validation, or the last, for a reward that pursues another objective."`
 	CheckpointSeconds  float64       `yaml:"checkpoint_seconds" range:"0,1e9" doc:"The wall time between checkpoints."`
 	Compare            []string      `yaml:"compare" doc:"The heuristics on the learning curve and in the closing table; [] means all."`
 }
@@ -59,7 +60,7 @@ func Default() *Config {
 		Trace:   Trace{Seed: 1, VMs: trace.SyntheticVMs, Load: 1},
 		Agent:   Agent{Name: defaultAgent},
 		Train: Train{
-			Seed: 1, Validations: 10, ValidationEpisodes: 300, CheckpointSeconds: 15,
+			Seed: 1, Validations: 10, ValidationEpisodes: 300, Keep: "best", CheckpointSeconds: 15,
 			Compare: []string{"first-fit", "best-fit", "pack-balance", "balance-fit", "random"},
 		},
 		Eval: Eval{Episodes: 1000, Split: "test"},
@@ -122,7 +123,9 @@ func Load(algorithms []agents.Algorithm, layers ...settings.Layer) (*Config, err
 		if err != nil {
 			return nil, err
 		}
-		c.Train.Steps = cmp.Or(c.Train.Steps, algorithm.Steps)
+		if c.Train.Steps = cmp.Or(c.Train.Steps, algorithm.Steps); c.Train.Steps < 1 {
+			return nil, fmt.Errorf("%s has no default number of steps; set train.steps", algorithm.Name)
+		}
 	}
 	if err := cmp.Or(
 		d.Blame("cluster_args", c.Cluster.resolve(d)),

@@ -65,6 +65,9 @@ func (r *run) finish() (*Summary, error) {
 		return nil, err
 	}
 	best := r.Curve[r.Best]
+	if r.Best == 0 {
+		fmt.Fprintln(r.Log, "warning: training never improved on validation, so the exported policy is the one that it began with; train.keep=last exports the trained one")
+	}
 	s := &Summary{
 		Dir: r.Dir, Agent: r.Config.Agent.Name, Scenario: r.Sim.Scenario.Name(), Trace: r.Sim.Trace.Name,
 		Synthetic: r.Sim.Trace.Synthetic, Seed: r.Config.Train.Seed, Version: r.Identity.Program,

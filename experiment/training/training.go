@@ -111,6 +111,9 @@ func (r *run) open() error {
 	if restored, err := r.restore(); err != nil {
 		return err
 	} else if !restored {
+		if r.Resume {
+			fmt.Fprintf(r.Log, "warning: %s holds nothing to resume, so the run begins there\n", r.Dir)
+		}
 		if err := r.scoreHeuristics(); err != nil {
 			return err
 		}
@@ -146,7 +149,7 @@ func (r *run) train(ctx context.Context) error {
 			if err := r.validate(loss); err != nil {
 				return err
 			}
-			bar.Mark(r.Steps, fmt.Sprintf("%s steps, validation %s, best %s", short(r.Steps),
+			bar.Mark(r.Steps, fmt.Sprintf("%s steps, validation %s, kept %s", short(r.Steps),
 				chart.Short(r.Curve[len(r.Curve)-1].Validation, 6), chart.Short(r.Curve[r.Best].Validation, 6)))
 		}
 		if r.Finished = r.Steps >= train.Steps; r.Finished {
@@ -186,7 +189,7 @@ func (r *run) validate(loss float64) error {
 		return err
 	}
 	point := Point{Steps: r.Steps, Seconds: r.elapsed(), Loss: loss, Validation: r.measure.Score(outcomes)}
-	if len(r.Curve) == 0 || !r.measure.Better(r.Curve[r.Best].Validation, point.Validation) {
+	if len(r.Curve) == 0 || r.Config.Train.Keep == "last" || !r.measure.Better(r.Curve[r.Best].Validation, point.Validation) {
 		p.Info = policy.Info{Agent: r.Config.Agent.Name, Scenario: r.Sim.Scenario.Name(), Trace: r.Sim.Trace.Name, Synthetic: r.Sim.Trace.Synthetic}
 		file := p.Encode()
 		if err := r.write(experiment.PolicyFile, file); err != nil {

@@ -43,6 +43,19 @@ func TestTheExportedPolicyIsTheBestOnValidation(t *testing.T) {
 	}
 }
 
+func TestARewardAgainstTheObjectiveNeedsKeepLast(t *testing.T) {
+	trained := envtest.Must(Run(t.Context(), options(t, t.TempDir())))(t)
+	for keep, wantFirst := range map[string]bool{"best": true, "last": false} {
+		var log strings.Builder
+		o := options(t, t.TempDir(), "agent.reward=spread", "agent.learning_rate=0.3", "train.init="+trained.Dir, "train.keep="+keep)
+		o.Log, o.Registry.Rewards["spread"] = &log, func(step *env.Transition) float64 { return step.Cluster.Free(step.Action)[trace.CPU].Float() }
+		summary := envtest.Must(Run(t.Context(), o))(t)
+		if (summary.BestSteps == 0) != wantFirst || (summary.BestSteps == summary.Steps) == wantFirst || strings.Contains(log.String(), "train.keep") != wantFirst {
+			t.Errorf("%s keeps step %d:\n%s", keep, summary.BestSteps, &log)
+		}
+	}
+}
+
 func TestTheSavedConfigRepeatsARunOnAnyCoresAndAnyTestSplit(t *testing.T) {
 	first := options(t, t.TempDir())
 	envtest.Must(Run(t.Context(), first))(t)

@@ -72,7 +72,7 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 	if stop(); err != nil {
 		return err
 	}
-	fmt.Fprintf(console.Err, "%s steps in %.1f s; the best policy on validation, from step %s, is %s\n\n", table.Number(float64(summary.Steps), 0),
+	fmt.Fprintf(console.Err, "%s steps in %.1f s; the exported policy, from step %s, is %s\n\n", table.Number(float64(summary.Steps), 0),
 		summary.Seconds, table.Number(float64(summary.BestSteps), 0), filepath.Join(summary.Dir, experiment.PolicyFile))
 
 	heuristics, err := c.registry.Policies(sim, settings.Train.Compare...)
