@@ -1,7 +1,8 @@
 // Reward is vmsched's train command with two more rewards, which teach opposite habits.
+// Without train.keep=last, a run keeps the policy that did best on the scenario's own objective.
 //
-//	go run ./reward -config fading -agent ppo -set agent.reward=spread
-//	go run ./reward -config fading -agent ppo -set agent.reward=huddle
+//	go run ./reward -config fading -agent ppo -set agent.reward=spread -set train.keep=last
+//	go run ./reward -config fading -agent ppo -set agent.reward=huddle -set train.keep=last
 package main
 
 import (

@@ -60,7 +60,7 @@ const brief = " -config fading -set train.validations=1 -set eval.episodes=20"
 func TestExampleRewardChangesWhatIsLearnt(t *testing.T) {
 	train, dir := example(t, "reward")
 	pmsUsed := func(reward string) int {
-		train("-agent ppo -set train.steps=300000 -set agent.reward=" + reward + " -out " + reward + brief)
+		train("-agent ppo -set train.steps=300000 -set train.keep=last -set agent.reward=" + reward + " -out " + reward + brief)
 		p := envtest.Must(policy.Load(experiment.PolicyPath(filepath.Join(dir, reward))))(t)
 		c, used := envtest.Must(env.NewCluster(env.Uniform(5, 40, 90, 32)))(t), map[int]bool{}
 		for range 15 {
@@ -72,7 +72,7 @@ func TestExampleRewardChangesWhatIsLearnt(t *testing.T) {
 		}
 		return len(used)
 	}
-	if spread, huddle := pmsUsed("spread"), pmsUsed("huddle"); spread < 3 || huddle != 1 {
+	if spread, huddle := pmsUsed("spread"), pmsUsed("huddle"); spread != 5 || huddle > 2 {
 		t.Errorf("15 small VMs took %d PMs after training to spread, and %d after training to huddle", spread, huddle)
 	}
 }
