@@ -47,11 +47,14 @@ func (s *standing) curves() (lines chart.Lines, trained bool) {
 		for _, seed := range r.seeds {
 			runs = append(runs, seed.Summary)
 		}
-		if len(runs) == 0 {
+		if len(runs) == 0 || len(runs[0].Baselines) == 0 {
 			continue
 		}
 		if baselines == nil {
 			baselines = runs[0].Baselines
+		}
+		if runs[0].Baselines[0] != baselines[0] {
+			continue // it was validated on other episodes, so its curve would not compare
 		}
 		series = append(series, Band(r.name, runs))
 		shortest, longest = min(shortest, float64(runs[0].Steps)), max(longest, float64(runs[0].Steps))

@@ -103,7 +103,7 @@ func Save(path string, panels ...Panel) error {
 	paint := func(canvas vg.CanvasSizer) {
 		page := draw.New(canvas)
 		page.SetColor(color.White)
-		page.Fill(page.Rectangle.Path())
+		page.Fill(page.Path())
 		for i, panel := range panels {
 			panel.Draw(draw.Crop(tiles.At(page, i%2, i/2), margin, -margin, margin, -margin))
 		}

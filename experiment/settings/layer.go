@@ -62,6 +62,9 @@ func ReadFile(path string) (Layer, error) {
 	if cause := new(*fs.PathError); errors.As(err, cause) {
 		return Layer{}, fmt.Errorf("%s: %w", path, (*cause).Err)
 	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return Layer{}, fmt.Errorf("%s: the file is empty", path)
+	}
 	layer, err := Parse(path, data)
 	layer.dir = filepath.Dir(path)
 	return layer, err
@@ -98,7 +101,7 @@ func Set(assignment string) (Layer, error) {
 		return Layer{}, fmt.Errorf("-set %s: write KEY=VALUE, such as cluster_args.N=20", assignment)
 	}
 	layer := Flag("-set", key, value)
-	if value = strings.TrimSpace(value); value != "" && strings.Contains(`[{"'`, value[:1]) {
+	if value = strings.TrimSpace(value); strings.IndexAny(value, `[{"'`) == 0 {
 		parsed, err := Parse("-set "+key, []byte(value))
 		if err != nil {
 			return Layer{}, err

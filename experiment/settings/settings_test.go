@@ -125,6 +125,12 @@ func TestPathsAreRelativeToTheirFile(t *testing.T) {
 	}
 }
 
+func TestAnEmptyFileIsRefused(t *testing.T) {
+	if _, err := ReadFile(os.DevNull); err == nil || !strings.Contains(err.Error(), "empty") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestEncodedSettingsReadBackEqual(t *testing.T) {
 	want := sample{
 		Steps: 1<<62 + 1, Seed: 1<<64 - 1, Mode: "hard", Main: part{Name: "null", Weight: 0.1},

@@ -22,7 +22,7 @@ type Bar struct {
 func New(out io.Writer, total int64) *Bar {
 	b := &Bar{out: out, total: max(total, 1)}
 	if file, is := out.(*os.File); is && term.IsTerminal(int(file.Fd())) {
-		b.live = progressbar.NewOptions64(b.total, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(20),
+		b.live = progressbar.NewOptions64(b.total, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(14),
 			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
 	return b
