@@ -22,6 +22,7 @@ const (
 	recordPrefix  = "$KV." + recordBucket + "." // followed by a key
 	reportBucket  = "vmsched-workers"
 	versionHeader = "Vmsched-Version"
+	repeatHeader  = "Vmsched-Repeat" // marks a job that may have a record on its first delivery
 )
 
 // Options say how to use a server.

@@ -72,7 +72,7 @@ func (w *worker) handle(ctx, grace context.Context, m jetstream.Msg) {
 // It returns nil if the job is to be delivered again.
 func (w *worker) settle(ctx, grace context.Context, d delivery) ([]byte, error) {
 	excused := 0
-	if d.count > 1 {
+	if d.count > 1 || d.Headers().Get(repeatHeader) != "" {
 		record, err := w.lookUp(ctx, d.recordKey())
 		if record != nil || err != nil {
 			return record, err

@@ -264,6 +264,22 @@ func TestASecondSubmitterCarriesOnWithoutRepeatingWork(t *testing.T) {
 	}
 }
 
+func TestAFinishedJobThatIsQueuedAgainDoesNotRun(t *testing.T) {
+	t.Parallel()
+	s, g := newSite(t, ackWait), newGate()
+	c, jobs := s.connect("v1"), numbered("", 3)
+	close(g.open)
+	s.work(c, 1, g.handle)
+	s.submit(s.open("a"), jobs)()
+	empty := func() bool { return len(s.status(c).Sweeps) == 0 }
+	s.await("the acknowledgements", empty)
+	s.check(s.open("a").submit(t.Context(), jobs))
+	s.await("the second acknowledgements", empty)
+	if n := g.started.Load(); n != 3 {
+		t.Errorf("3 jobs ran %d times", n)
+	}
+}
+
 func TestDeletingASweepLeavesNothingOfIt(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, ackWait)

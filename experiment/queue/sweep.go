@@ -37,6 +37,7 @@ type Result struct {
 type Sweep struct {
 	*Store
 	results jetstream.Stream
+	begun   bool // jobs may have been submitted before
 }
 
 var validID = regexp.MustCompile(`^[\w-]{1,128}$`)
@@ -52,9 +53,12 @@ func (c *Conn) Open(ctx context.Context, id string) (*Sweep, error) {
 	}
 	s := &Sweep{Store: &Store{conn: c, sweep: id}}
 	return s, c.retry(ctx, func() (err error) {
-		s.results, err = c.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: resultStream(id), Subjects: []string{resultSubject(id)}, Replicas: c.replicas,
-		})
+		s.results, err = c.js.Stream(ctx, resultStream(id))
+		if s.begun = err == nil; errors.Is(err, jetstream.ErrStreamNotFound) {
+			s.results, err = c.js.CreateStream(ctx, jetstream.StreamConfig{
+				Name: resultStream(id), Subjects: []string{resultSubject(id)}, Replicas: c.replicas,
+			})
+		}
 		if err == nil {
 			_, err = c.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket(), Replicas: c.replicas})
 		}
@@ -168,12 +172,15 @@ func (s *Sweep) listen(ctx context.Context) (_ <-chan []byte, backlog uint64, _ 
 // submit queues those of the jobs that are not in the queue already.
 func (s *Sweep) submit(ctx context.Context, jobs []Job) error {
 	const window = 256 // jobs in flight: few enough not to hold up the workers' requests
+	header := nats.Header{versionHeader: {s.conn.version}}
+	if s.begun {
+		header.Set(repeatHeader, "true")
+	}
+	s.begun = true
 	for batch := range slices.Chunk(jobs, window) {
 		messages := make([]*nats.Msg, len(batch))
 		for i, job := range batch {
-			messages[i] = &nats.Msg{
-				Subject: jobPrefix + s.sweep + "." + job.ID, Header: nats.Header{versionHeader: {s.conn.version}}, Data: job.Spec,
-			}
+			messages[i] = &nats.Msg{Subject: jobPrefix + s.sweep + "." + job.ID, Header: header, Data: job.Spec}
 		}
 		if _, err := s.conn.create(ctx, messages); err != nil {
 			return fmt.Errorf("queueing jobs: %w", err)
