@@ -85,7 +85,9 @@ func (w *worker) settle(ctx, grace context.Context, d delivery) ([]byte, error) 
 	}
 	if version := d.Headers().Get(versionHeader); version != w.version {
 		w.refuse(d, version)
-		return nil, w.excuse(grace, d, excused, w.ackWait/5)
+		// The server serves the oldest request first. Under half a request's life, the
+		// delay soon leaves another worker's ahead of this one's.
+		return nil, w.excuse(grace, d, excused, w.ackWait/10)
 	}
 
 	result := Result{Job: d.job, Worker: w.name, Tries: d.count - excused}

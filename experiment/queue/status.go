@@ -26,10 +26,10 @@ type Report struct {
 
 // Status is a snapshot of the queue.
 type Status struct {
-	Waiting int            // jobs that no worker has had yet
-	Taken   int            // jobs that are running or about to be tried again
-	Sweeps  map[string]int // the unfinished jobs of each sweep that has any
-	Workers []Report       // by name
+	Waiting int            `json:"waiting"` // jobs that no worker has had yet
+	Taken   int            `json:"taken"`   // jobs that are running or about to be tried again
+	Sweeps  map[string]int `json:"sweeps"`  // the unfinished jobs of each sweep that has any
+	Workers []Report       `json:"workers"` // by name
 }
 
 // Status asks the server for the state of the queue and the workers' latest reports.

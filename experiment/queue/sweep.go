@@ -211,10 +211,5 @@ func (s *Sweep) Delete(ctx context.Context) error {
 
 // printable keeps text from another machine from steering the terminal.
 func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
+	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }

@@ -48,7 +48,7 @@ func (f *Flags) Connect(ctx context.Context, console cli.Console, extra ...nats.
 	if (f.Cert == "") != (f.Key == "") {
 		return nil, errors.New("-tls-cert and -tls-key go together")
 	}
-	options := append(extra, nats.Token(f.Token))
+	options := append([]nats.Option{nats.Token(f.Token)}, extra...)
 	if f.Creds != "" {
 		options = append(options, nats.UserCredentials(f.Creds))
 	}

@@ -2,6 +2,7 @@ package sweepcmd
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
@@ -28,6 +29,9 @@ var statusCommand = cli.Command{
 			status, err := conn.Status(ctx)
 			if err != nil {
 				return err
+			}
+			if *format == table.JSON {
+				return json.NewEncoder(console.Out).Encode(status)
 			}
 			return statusTable(status).Write(console.Out, *format)
 		}
