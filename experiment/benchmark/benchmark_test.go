@@ -26,7 +26,7 @@ func options(t *testing.T, spec string, files ...string) Options {
 	for i := 0; i < len(files); i += 2 {
 		envtest.Must(0, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o666))(t)
 	}
-	return Options{File: filepath.Join(dir, "b.yaml"), Registry: experiment.Builtin(), Layers: configtest.Layers(t), Out: filepath.Join(dir, "out"), Log: io.Discard}
+	return Options{Options: jobs.Options{File: filepath.Join(dir, "b.yaml"), Registry: experiment.Builtin(), Layers: configtest.Layers(t), Out: filepath.Join(dir, "out"), Log: io.Discard}}
 }
 
 func rowsOf(t *testing.T, results *Results) map[string]map[string]any {
@@ -115,7 +115,7 @@ func TestMistakesShowBeforeAnyTraining(t *testing.T) {
 func TestBuiltInBenchmarksPlan(t *testing.T) {
 	for _, name := range []string{"benchmark", "benchmark-quick"} {
 		registry := experiment.Builtin()
-		b := &benchmark{Options: Options{Registry: registry, Log: io.Discard}, planner: &jobs.Planner{Registry: registry}}
+		b := &benchmark{Batch: jobs.NewBatch(jobs.Options{Registry: registry, Log: io.Discard})}
 		b.spec = envtest.Must(readSpec(name, registry.Algorithms))(t)
 		for _, scenario := range b.spec.Scenarios {
 			if c := envtest.Must(b.plan(scenario))(t); len(c.entrants) < 5 {

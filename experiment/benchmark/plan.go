@@ -137,7 +137,7 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 		return nil, err
 	}
 	c := &contest{name: scenario.Name}
-	if c.sim, err = b.planner.Simulator(common); err != nil {
+	if c.sim, err = b.Planner.Simulator(common); err != nil {
 		return nil, err
 	}
 	if c.suite, err = evaluation.Select(c.sim, common.Eval); err != nil {
@@ -161,7 +161,7 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 // episodes returns the layer that Options.Episodes gives a scenario, if any.
 func (b *benchmark) episodes(scenario string) ([]settings.Layer, error) {
 	var forAll, own string
-	for _, value := range b.Episodes {
+	for _, value := range b.episodeFiles {
 		switch name, file, found := strings.Cut(value, "="); {
 		case !found || strings.ContainsAny(name, `/\`):
 			forAll = value
@@ -197,11 +197,11 @@ func (b *benchmark) enter(l Learner, scenario Scenario, configs []settings.Layer
 		if err != nil {
 			return e, err
 		}
-		job, err := b.planner.Job(scenario.Name+"-"+l.Name+"-"+number, c)
+		job, err := b.Planner.Job(scenario.Name+"-"+l.Name+"-"+number, c)
 		if err != nil {
 			return e, err
 		}
-		b.warn(c.Agent.Notes...)
+		b.Warn(c.Agent.Notes...)
 		e.jobs = append(e.jobs, job)
 	}
 	return e, nil

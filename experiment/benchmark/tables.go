@@ -24,22 +24,11 @@ func (r *Results) Write(w io.Writer, format table.Format) error {
 	for _, s := range r.standings {
 		tables = append(tables, s.table())
 	}
+	title := tables[0].Title
 	if format == table.CSV || format == table.JSON {
-		all := table.Table{Title: tables[0].Title, Columns: tables[1].Columns}
-		for _, t := range tables[1:] {
-			all.Rows, all.Notes = append(all.Rows, t.Rows...), append(all.Notes, t.Title+": "+strings.Join(t.Notes, " "))
-		}
-		return all.Write(w, format)
+		tables = tables[1:]
 	}
-	for i, t := range tables {
-		if i > 0 {
-			fmt.Fprintln(w)
-		}
-		if err := t.Write(w, format); err != nil {
-			return err
-		}
-	}
-	return nil
+	return table.WriteAll(w, format, title, tables...)
 }
 
 func (r *Results) save(dir string) error {

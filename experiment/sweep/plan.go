@@ -63,7 +63,7 @@ func (s *sweep) planScenario(names []settings.Name, keys []string, points []poin
 			return err
 		}
 		if planned[setting.jobs[0].Key] {
-			s.warn(scenario + ": some settings come to the same config, which is tried once")
+			s.Warn(scenario + ": some settings come to the same config, which is tried once")
 			continue
 		}
 		planned[setting.jobs[0].Key] = true
@@ -95,12 +95,12 @@ func (s *sweep) newSetting(scenario string, configs []settings.Layer, keys []str
 	if result.config, err = config.Load(s.Registry.Algorithms, slices.Concat(configs, learner, s.spec.Set, s.Layers, varied)...); err != nil {
 		return nil, err
 	}
-	s.warn(result.config.Agent.Notes...)
+	s.Warn(result.config.Agent.Notes...)
 	result.config.Train.Seed = s.spec.Seeds[0]
 	for _, seed := range s.spec.Seeds {
 		c := *result.config
 		c.Train.Seed = seed
-		job, err := s.planner.Job(scenario+"-"+c.Agent.Name+"-"+strconv.FormatUint(seed, 10), &c)
+		job, err := s.Planner.Job(scenario+"-"+c.Agent.Name+"-"+strconv.FormatUint(seed, 10), &c)
 		if err != nil {
 			return nil, err
 		}
@@ -110,11 +110,11 @@ func (s *sweep) newSetting(scenario string, configs []settings.Layer, keys []str
 }
 
 func (s *sweep) newContest(scenario string, c *config.Config) (*contest, error) {
-	sim, err := s.planner.Simulator(c)
+	sim, err := s.Planner.Simulator(c)
 	if err != nil {
 		return nil, err
 	}
-	s.warn(sim.Trace.Notes...)
+	s.Warn(sim.Trace.Notes...)
 	added := &contest{name: jobs.SafeName(scenario), sim: sim}
 	taken := func(other *contest) bool { return strings.EqualFold(other.name, added.name) }
 	for n := 2; slices.ContainsFunc(s.contests, taken); n++ {

@@ -12,6 +12,7 @@ import (
 	"github.com/vmsched/vmsched/experiment/benchmark"
 	"github.com/vmsched/vmsched/experiment/chart"
 	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/experiment/table"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/atomicfile"
@@ -25,23 +26,11 @@ type Results struct {
 
 // Write writes the rankings: a table each for people, and all in one for CSV and JSON.
 func (r *Results) Write(w io.Writer, format table.Format) error {
-	if format == table.CSV || format == table.JSON {
-		all := table.Table{Title: "Settings ranked on validation"}
-		for _, c := range r.contests {
-			t := r.table(c)
-			all.Columns, all.Rows = t.Columns, append(all.Rows, t.Rows...)
-		}
-		return all.Write(w, format)
+	var tables []*table.Table
+	for _, c := range r.contests {
+		tables = append(tables, r.table(c))
 	}
-	for i, c := range r.contests {
-		if i > 0 {
-			fmt.Fprintln(w)
-		}
-		if err := r.table(c).Write(w, format); err != nil {
-			return err
-		}
-	}
-	return nil
+	return table.WriteAll(w, format, "Settings ranked on validation", tables...)
 }
 
 func (r *Results) table(c *contest) *table.Table {
@@ -110,7 +99,7 @@ func (s *setting) cells() (cells []any) {
 	return cells
 }
 
-func runDir(run *training.Summary) string { return path.Join(jobsDir, filepath.Base(run.Dir)) }
+func runDir(run *training.Summary) string { return path.Join(jobs.Subdir, filepath.Base(run.Dir)) }
 
 // fileName names a file of a contest. If there is only one contest, the name leaves it out.
 func (r *Results) fileName(kind string, c *contest, extension string) string {

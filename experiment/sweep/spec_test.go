@@ -11,13 +11,14 @@ import (
 	"testing"
 
 	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/internal/envtest"
 )
 
 // options returns the options of a sweep with this file, in a directory of its own.
-func options(t *testing.T, text string) Options {
+func options(t *testing.T, text string) jobs.Options {
 	dir := t.TempDir()
-	o := Options{File: filepath.Join(dir, "s.yaml"), Registry: experiment.Builtin(), Out: filepath.Join(dir, "out"), Log: io.Discard}
+	o := jobs.Options{File: filepath.Join(dir, "s.yaml"), Registry: experiment.Builtin(), Out: filepath.Join(dir, "out"), Log: io.Discard}
 	if err := os.WriteFile(o.File, []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func rows(t *testing.T, r *Results, keys ...string) (lines []string) {
 	return lines
 }
 
-func loadBest(t *testing.T, o Options, name string) *config.Config {
+func loadBest(t *testing.T, o jobs.Options, name string) *config.Config {
 	return envtest.Must(config.Parse(o.Registry.Algorithms, name, envtest.Must(os.ReadFile(filepath.Join(o.Out, name)))(t)))(t)
 }
 

@@ -78,6 +78,28 @@ func (t *Table) Write(w io.Writer, format Format) error {
 	return buffered.Flush()
 }
 
+// WriteAll writes tables one after the other. For CSV and JSON, which hold one table, they must have
+// the same keys, and are joined under title.
+func WriteAll(w io.Writer, format Format, title string, tables ...*Table) error {
+	if format == CSV || format == JSON {
+		all := &Table{Title: title}
+		for _, t := range tables {
+			all.Columns, all.Rows = t.Columns, append(all.Rows, t.Rows...)
+			all.Notes = append(all.Notes, t.Title+": "+strings.Join(t.Notes, " "))
+		}
+		tables = []*Table{all}
+	}
+	for i, t := range tables {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		if err := t.Write(w, format); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Save replaces the file at path with the table.
 func (t *Table) Save(path string, format Format) error {
 	return atomicfile.Stream(path, func(w io.Writer) error { return t.Write(w, format) })

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/vmsched/vmsched/experiment/benchmark"
+	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/internal/cli"
 )
 
@@ -19,7 +20,7 @@ func (c command) runBenchmark(ctx context.Context, console cli.Console) error {
 	ctx, stop := cli.UntilInterrupt(ctx)
 	defer stop()
 	results, err := benchmark.Run(ctx, benchmark.Options{
-		File: *c.benchmark, Registry: c.registry, Layers: layers, Episodes: *c.episodes, Out: *c.out, Log: console.Err,
+		Options: jobs.Options{File: *c.benchmark, Registry: c.registry, Layers: layers, Out: *c.out, Log: console.Err}, Episodes: *c.episodes,
 	})
 	if results == nil {
 		return err

@@ -106,10 +106,10 @@ func (c *command) execute(ctx context.Context, executor jobs.Executor, log io.Wr
 	if err != nil {
 		return nil, err
 	}
+	options := jobs.Options{File: c.benchmark, Registry: c.registry, Layers: layers, Out: c.out, Executor: executor, Log: log}
 	if c.benchmark != "" {
-		return benchmark.Run(ctx, benchmark.Options{
-			File: c.benchmark, Registry: c.registry, Layers: layers, Episodes: *c.episodes, Out: c.out, Executor: executor, Log: log,
-		})
+		return benchmark.Run(ctx, benchmark.Options{Options: options, Episodes: *c.episodes})
 	}
-	return sweep.Run(ctx, sweep.Options{File: files[0], Registry: c.registry, Layers: layers, Out: c.out, Executor: executor, Log: log})
+	options.File = files[0]
+	return sweep.Run(ctx, options)
 }
