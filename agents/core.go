@@ -49,7 +49,11 @@ func NewCore(task Task, c Common, afterstate bool) (*Core, error) {
 			return nil, err
 		}
 	}
-	return core, core.Policy().Check(&task.Sim.Scenario)
+	err := core.Policy().Check(&task.Sim.Scenario)
+	if err == nil && task.Init == nil {
+		core.Layout, err = core.standardize(core.Layout)
+	}
+	return core, err
 }
 
 func (c *Core) setActor(afterstate bool) (err error) {

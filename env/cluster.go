@@ -48,6 +48,16 @@ func (l Layout) Validate() error {
 	return nil
 }
 
+// LargestNode returns the most of each resource that any node has.
+func (l Layout) LargestNode() (largest trace.Vector) {
+	for _, m := range l.Machines {
+		for r, capacity := range m.Capacity {
+			largest[r] = max(largest[r], capacity)
+		}
+	}
+	return largest
+}
+
 // Request is a VM to place.
 type Request struct {
 	Size    trace.Vector

@@ -46,7 +46,7 @@ func Rewards() map[string]Reward {
 	}
 }
 
-var Knob = [8]float64{1, 1, 0.5, 0.01, 0, 1}
+var Knob = [12]float64{1, 1, 0.5, 0.01, 0, 4, 0, 0, 1.5}
 
 // shortfallReward comes at the end. Its logarithm tames the few episodes that lose very much.
 // Without a bound, the objective itself is the shortfall.

@@ -73,10 +73,12 @@ func (a *Actor) Scores(dst []float64, o *env.Observation) {
 	type look struct {
 		own, sibling trace.Vector
 		machine      env.Machine
+		second       bool // a flat network tells a PM from its mirror image
 	}
 	c := o.Cluster
 	lookOf := func(action int) look {
-		return look{*c.Free(action), *c.Free(c.Sibling(action)), *c.Machine(c.PM(action))}
+		own, sibling := *c.Free(action), *c.Free(c.Sibling(action))
+		return look{own, sibling, *c.Machine(c.PM(action)), action%c.Nodes() == 1 && own != sibling}
 	}
 	a.one[0] = o
 	batch, scores := a.score(a.one[:])

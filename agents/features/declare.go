@@ -57,6 +57,7 @@ func (d declaration) sharedScore() {
 		d.g.output(change.over(d.bulk()))
 	}
 	d.g.output(d.empty(before))
+	d.position()
 	for _, probe := range d.Probes {
 		lost := d.slots(before, probe).minus(d.slots(after, probe))
 		d.g.output(lost.min(d.g.constant(2)), d.slack(after, probe))
@@ -76,6 +77,7 @@ func (d declaration) sharedValue() {
 	d.nodes(d.fullerFirst(after))
 	d.g.output(d.measures(after)...)
 	d.g.output(d.empty(after))
+	d.position()
 	for _, probe := range d.Probes {
 		d.g.output(d.slots(after, probe).squash(2), d.slack(after, probe))
 	}
@@ -97,6 +99,12 @@ func (d declaration) pool() {
 		d.g.output(amount.squash(2))
 	}
 	d.g.output(d.share(left[trace.Mem].minus(left[trace.CPU]), left[trace.Mem].plus(left[trace.CPU])))
+}
+
+func (d declaration) position() {
+	if d.Positions {
+		d.g.output(d.g.input(Position, 0).squash(4))
+	}
 }
 
 // nodes declares what is free on each node, with more detail near zero.

@@ -120,6 +120,7 @@ func (e *Encoder) addShared(decision int32, o *env.Observation) {
 			a, b, size := amount(own[r]), amount(sibling[r]), amount(capacity[r])
 			*(*[3]float32)(record[3*i:]), *(*[3]float32)(mirror[3*i:]) = [3]float32{a, b, size}, [3]float32{b, a, size}
 		}
+		record[l.nodeWidth-1], mirror[l.nodeWidth-1] = float32(alike.PM), float32(alike.PM)
 		if l.Afterstate {
 			e.addColumn(decision, pick, NoAction)
 			e.addAfterstate(float32(alike.Count)/float32(c.PMs()), len(e.pmPicks)-1-from)

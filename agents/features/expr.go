@@ -4,7 +4,11 @@
 // compiles them to vector kernels for training and acting, and the ONNX export walks the same [Graph].
 package features
 
-import "github.com/vmsched/vmsched/agents/nn/kernel"
+import (
+	"slices"
+
+	"github.com/vmsched/vmsched/agents/nn/kernel"
+)
 
 // Kind says what a Node is. Amounts are in cores, GB and GPUs.
 type Kind int
@@ -15,6 +19,7 @@ const (
 	OwnFree     Kind = iota // on the node that the action names, before the placement
 	SiblingFree             // on the PM's other node
 	Capacity                // of one node
+	Position                // the index of the lowest PM that is of the same type and in the same state
 	Placing                 // 1 in the column of an action, 0 in that of a PM as it stands
 
 	// Of the whole decision.
@@ -110,4 +115,13 @@ func zip(a, b []expr, combine func(a, b expr) expr) []expr {
 		result[i] = combine(a[i], b[i])
 	}
 	return result
+}
+
+// Standardized returns a graph whose outputs are (output - mean) / deviation.
+func (g *Graph) Standardized(means, deviations []float64) *Graph {
+	s := &Graph{Nodes: slices.Clone(g.Nodes), State: g.State, known: map[Node]int{}}
+	for i, at := range g.Outputs {
+		s.output(expr{s, at}.minus(s.constant(means[i])).scale(1 / deviations[i]))
+	}
+	return s
 }

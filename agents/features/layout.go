@@ -52,6 +52,7 @@ func Compile(s Spec, g *Graph) (*Layout, error) {
 		}
 	}
 	addEach(0, OwnFree, SiblingFree, Capacity)
+	add(Node{Kind: Position})
 	l.nodeWidth = len(rows)
 	addEach(0, Need, TotalFree, TotalCapacity)
 	add(Node{Kind: Split})

@@ -29,6 +29,9 @@ type Spec struct {
 	Resources  []int `json:"resources"` // positions in a trace.Vector: CPU, memory, then any others
 	// Scale is the largest node in training, which is the unit of amounts.
 	Scale trace.Vector `json:"scale"`
+	// Positions shows a shared network where a PM is in the cluster. Filling PMs in a steady order lets
+	// the last ones drain and sleep, so it is on where energy is the objective.
+	Positions bool `json:"positions,omitempty"`
 	// Probes are request sizes of which a shared network sees how many still fit.
 	Probes []Probe `json:"probes,omitempty"`
 }
@@ -41,11 +44,8 @@ type Probe struct {
 
 // NewSpec returns the spec of a network for sim, with up to the given number of probes.
 func NewSpec(sim *env.Simulator, flat, afterstate bool, probes int) Spec {
-	s := Spec{Flat: flat, Afterstate: afterstate, Nodes: sim.Scenario.Nodes}
+	s := Spec{Flat: flat, Afterstate: afterstate, Nodes: sim.Scenario.Nodes, Scale: sim.Scenario.LargestNode()}
 	for r := range s.Scale {
-		for _, m := range sim.Scenario.Machines {
-			s.Scale[r] = max(s.Scale[r], m.Capacity[r])
-		}
 		if s.Scale[r] > 0 {
 			s.Resources = append(s.Resources, r)
 		}
@@ -53,7 +53,7 @@ func NewSpec(sim *env.Simulator, flat, afterstate bool, probes int) Spec {
 	if flat {
 		s.PMs = len(sim.Scenario.Machines)
 	} else {
-		s.Probes = chooseProbes(sim, &s, probes)
+		s.Probes, s.Positions = chooseProbes(sim, &s, probes), sim.Scenario.SaveEnergy
 	}
 	return s
 }
@@ -85,6 +85,8 @@ func (s *Spec) Validate() error {
 		return fmt.Errorf("a PM has 1 or 2 NUMA nodes, not %d", s.Nodes)
 	case s.Flat && (s.PMs < 1 || s.PMs > MaxFlatPMs):
 		return fmt.Errorf("a flat network takes 1 to %d PMs, not %d; a shared one takes any number", MaxFlatPMs, s.PMs)
+	case !s.Flat && s.PMs != 0:
+		return errors.New("a shared network has no set number of PMs")
 	case len(s.Probes) > MaxProbes:
 		return fmt.Errorf("a network has at most %d probes, not %d", MaxProbes, len(s.Probes))
 	case len(s.Resources) < 2 || s.Resources[0] != trace.CPU || s.Resources[1] != trace.Mem:

@@ -13,7 +13,7 @@ import (
 // The names of nodes in a policy file. They are part of its format.
 var (
 	kindNames = []string{
-		OwnFree: "own_free", SiblingFree: "sibling_free", Capacity: "capacity", Placing: "placing",
+		OwnFree: "own_free", SiblingFree: "sibling_free", Capacity: "capacity", Position: "position", Placing: "placing",
 		Need: "need", Split: "split", TotalFree: "total_free", TotalCapacity: "total_capacity", PMCount: "pm_count",
 		SortedFree: "sorted_free", Constant: "constant", Total: "total",
 	}
@@ -71,7 +71,7 @@ func (g *Graph) validate(inputs map[Node]int, pmRows int, flat bool) error {
 		slices.ContainsFunc(g.Outputs, outside) || g.State < 0 || g.State > len(g.Outputs) {
 		return errors.New("the features' outputs are out of range")
 	}
-	ofPM, totals := make([]bool, len(g.Nodes)), 0
+	ofPM, summed := make([]bool, len(g.Nodes)), map[int]bool{}
 	for at, n := range g.Nodes {
 		row, valid := inputs[n]
 		earlier := min(n.A, n.B) >= 0 && max(n.A, n.B) < at
@@ -81,8 +81,8 @@ func (g *Graph) validate(inputs map[Node]int, pmRows int, flat bool) error {
 		case Operation:
 			valid, ofPM[at] = earlier, earlier && ofPM[n.A] && ofPM[n.B]
 		case Total:
-			totals++
-			valid = earlier && ofPM[n.A] && !flat && totals <= len(g.Outputs)
+			valid = earlier && ofPM[n.A] && !flat && !summed[n.A] && len(summed) < len(g.Outputs)
+			summed[n.A] = true
 		default:
 			ofPM[at] = row < pmRows
 			valid = valid && (!flat || !ofPM[at] && n.Kind != Placing)

@@ -117,14 +117,12 @@ func (l *learner) act(i int) error {
 	return s.Act(func(d int, step *agents.Step) {
 		now := s.Memory.Index(0, d)
 		var potential float32
-		if set.DeltaReward > 0 {
+		if set.DeltaReward > 0 && step.Ending == agents.Continued {
 			potential = -set.DeltaReward * float32(s.Envs[d].Risk())
 		}
 		step.Reward += potential - sh.potentials[now]
-		if step.Ending != agents.Continued {
-			if potential = 0; set.Guidance > 0 {
-				sh.guide.learn(d, set.Gamma)
-			}
+		if step.Ending != agents.Continued && set.Guidance > 0 {
+			sh.guide.learn(d, set.Gamma)
 		}
 		sh.potentials[s.Memory.Next(now)] = potential
 	})

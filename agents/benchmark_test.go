@@ -1,0 +1,60 @@
+package agents_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/vmsched/vmsched/agents"
+	"github.com/vmsched/vmsched/agents/a2c"
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/internal/envtest"
+)
+
+func recovering(b *testing.B) agents.Task {
+	return agents.Task{Sim: envtest.Simulator(b, envtest.Scenario("recovering"), trace.Synthesize(1, trace.SyntheticVMs)), Steps: 1e7}
+}
+
+// BenchmarkLearn times each learner at its defaults.
+func BenchmarkLearn(b *testing.B) {
+	task := recovering(b)
+	for _, algorithm := range experiment.Builtin().Algorithms {
+		b.Run(algorithm.Name, func(b *testing.B) {
+			l, steps := envtest.Must(algorithm.Defaults().NewLearner(task))(b), int64(0)
+			b.ReportAllocs()
+			for b.Loop() {
+				steps = envtest.Must(l.Learn())(b).Steps
+			}
+			b.ReportMetric(float64(steps)/b.Elapsed().Seconds(), "steps/s")
+		})
+	}
+}
+
+// BenchmarkSample times A2C's rollouts without its updates. Run it with -cpu 1,2.
+func BenchmarkSample(b *testing.B) {
+	l := envtest.Must(a2c.Algorithm.Defaults().NewLearner(recovering(b)))(b).(interface {
+		Gather() error
+		Progress() agents.Progress
+	})
+	for b.Loop() {
+		if err := l.Gather(); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(l.Progress().Steps)/b.Elapsed().Seconds(), "steps/s")
+}
+
+// BenchmarkDecision times one decision of a trained policy, and the step after it, on one core.
+func BenchmarkDecision(b *testing.B) {
+	task := recovering(b)
+	task.Steps = 1e6
+	for _, algorithm := range experiment.Builtin().Algorithms[1:3] {
+		p := train(b, algorithm.Defaults(), task)
+		for _, pms := range []int{1, 5, 7, 100, 500, 10_000} {
+			b.Run(fmt.Sprint(algorithm.Name, "/", pms), func(b *testing.B) {
+				envtest.TimeSteps(b, envtest.Crowded(b, pms), env.Policy(p))
+			})
+		}
+	}
+}
