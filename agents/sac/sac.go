@@ -17,7 +17,7 @@ import (
 var Algorithm = agents.Algorithm{Name: "sac", Steps: 8_000_000, Defaults: func() agents.Settings {
 	return &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Alpha: 0.001, AlphaRate: 0.02, TargetEntropy: 0.4,
+		Alpha: 0.1, AlphaRate: 0.02, TargetEntropy: 0.4,
 	}
 }}
 
