@@ -79,5 +79,8 @@ func (m *model) amount(quantities value, position int) value {
 	return m.gather(amounts, -1, m.ints(position))
 }
 
+// states returns a row for each PM, of what is free on it and its capacity.
+func (m *model) states() value { return m.op("Flatten", m.concat(1, m.free, m.capacity)) }
+
 // pmCount returns the number of PMs, in a tensor of shape [1].
 func (m *model) pmCount() value { return m.gather(m.op("Shape", m.free), 0, m.ints(0)) }

@@ -29,10 +29,7 @@ func (m *model) flatChanges() (value, error) {
 // representatives returns, for each [pm, node], the action that an Encoder tries in its place: that on
 // the first PM of the same size and state, and on node 0 if both nodes are alike.
 func (m *model) representatives() value {
-	l := m.Layout
-	states := m.reshape(m.concat(1, m.free, m.capacity), l.PMs, -1)
-	alike := m.all(m.op("Equal", m.unsqueeze(states, 1), states), 2)
-	first := m.unsqueeze(m.op("Mul", m.argMax(m.cast(alike, floatType), 1), m.index(l.Nodes)), 1)
+	first := m.unsqueeze(m.op("Mul", m.firstEqual(m.states()), m.index(m.Layout.Nodes)), 1)
 	unlikeNode0 := m.op("Not", m.all(m.op("Equal", m.free, m.gather(m.free, 1, m.ints(0))), 2))
 	return m.op("Add", first, m.cast(unlikeNode0, int64Type))
 }

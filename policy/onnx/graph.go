@@ -29,7 +29,8 @@ func (g *graph) once(description message, define func(name value)) value {
 }
 
 func (g *graph) input(name, doc string, t dataType, shape ...dimension) value {
-	g.body = g.body.bytes(graphInput, valueInfo(name, doc, t, shape))
+	info := valueInfo(name, doc, t, shape)
+	g.once(info, func(value) { g.body = g.body.bytes(graphInput, info) })
 	return value(name)
 }
 
@@ -57,10 +58,25 @@ func (g *graph) ints(numbers ...int) value {
 	return g.constant(int64Type, wide, len(wide))
 }
 
+// results returns the first count outputs of an operator.
+func (g *graph) results(count int, operator string, attributes attributes, inputs ...value) (outputs []value) {
+	n := node(operator, attributes, inputs)
+	output := func(name value, i int) string { return fmt.Sprint(name, "_", i) }
+	name := g.once(n, func(name value) {
+		for i := range count {
+			n = n.text(nodeOutput, output(name, i))
+		}
+		g.body = g.body.bytes(graphNode, n)
+	})
+	for i := range count {
+		outputs = append(outputs, value(output(name, i)))
+	}
+	return outputs
+}
+
 // node returns the result of an operator with one output.
 func (g *graph) node(operator string, attributes attributes, inputs ...value) value {
-	n := node(operator, attributes, inputs)
-	return g.once(n, func(name value) { g.body = g.body.bytes(graphNode, n.text(nodeOutput, string(name))) })
+	return g.results(1, operator, attributes, inputs...)[0]
 }
 
 func (g *graph) op(operator string, inputs ...value) value { return g.node(operator, nil, inputs...) }
@@ -103,8 +119,12 @@ func (g *graph) argMax(x value, axis int) value {
 
 // argSort returns the positions that sort the last axis, of the given size. TopK keeps ties in order.
 func (g *graph) argSort(x value, size int) value {
-	n := node("TopK", attributes{{"largest", 0}}, []value{x, g.ints(size)})
-	return g.once(n, func(name value) {
-		g.body = g.body.bytes(graphNode, n.text(nodeOutput, fmt.Sprint(name, "_sorted")).text(nodeOutput, string(name)))
-	})
+	return g.results(2, "TopK", attributes{{"largest", 0}}, x, g.ints(size))[1]
+}
+
+// firstEqual returns, for each row of a matrix of whole numbers, the position of the first that equals it.
+func (g *graph) firstEqual(rows value) value {
+	unique := g.results(3, "Unique", attributes{{"axis", 0}}, g.cast(rows, int64Type))
+	firsts, groups := unique[1], unique[2]
+	return g.gather(firsts, 0, groups)
 }

@@ -27,6 +27,10 @@ func (m *model) sharedScores() (value, error) {
 			return m.amount(m.gather(m.free, 1, m.ints(sibling...)), n.Resource)
 		case features.Capacity:
 			return m.amount(m.gather(m.capacity, 1, m.ints(0)), n.Resource)
+		case features.Position:
+			types := m.input("pm_type", "A whole number that PMs with the same power model share.", doubleType, m.pms())
+			first := m.firstEqual(m.concat(1, m.states(), m.unsqueeze(types, 1)))
+			return m.reshape(m.cast(first, floatType), -1, 1, 1)
 		case features.Placing:
 			return m.constant(floatType, placing, len(placing), 1)
 		case features.Total: // in doubles, so that thousands of PMs lose no digits
