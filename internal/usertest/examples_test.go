@@ -11,11 +11,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/policytest"
 	"github.com/vmsched/vmsched/policy"
 )
 
@@ -59,21 +59,24 @@ const brief = " -config fading -set train.validations=1 -set eval.episodes=20"
 
 func TestExampleRewardChangesWhatIsLearnt(t *testing.T) {
 	train, dir := example(t, "reward")
-	pmsUsed := func(reward string) int {
+	sim := envtest.Simulator(t, envtest.Scenario("fading"), trace.Synthesize(2, 20_000))
+	// meanGap returns the free cores between the emptiest PM and the fullest, on a trace new to the policy.
+	meanGap := func(reward string) (gap float64) {
 		train("-agent ppo -set train.steps=300000 -set train.keep=last -set agent.reward=" + reward + " -out " + reward + brief)
 		p := envtest.Must(policy.Load(experiment.PolicyPath(filepath.Join(dir, reward))))(t)
-		c, used := envtest.Must(env.NewCluster(env.Uniform(5, 40, 90, 32)))(t), map[int]bool{}
-		for range 15 {
-			o := c.Observe(trace.Size(2, 4))
-			action := p.Place(o)
-			if used[c.PM(action)] = true; c.Place(action, &o.Request) != nil {
-				t.Fatalf("action %d is illegal", action)
+		states := policytest.States(t, sim, p, 1000)
+		for _, o := range states {
+			free := make([]float64, o.Cluster.PMs())
+			for pm := range free {
+				free[pm] = o.Cluster.PMFree(pm, trace.CPU).Float()
 			}
+			gap += (slices.Max(free) - slices.Min(free)) / float64(len(states))
 		}
-		return len(used)
+		t.Logf("%s: a mean gap of %.1f cores", reward, gap)
+		return gap
 	}
-	if spread, huddle := pmsUsed("spread"), pmsUsed("huddle"); spread != 5 || huddle > 2 {
-		t.Errorf("15 small VMs took %d PMs after training to spread, and %d after training to huddle", spread, huddle)
+	if meanGap("huddle") < 3*meanGap("spread") {
+		t.Error("opposite rewards taught much the same")
 	}
 }
 
