@@ -17,13 +17,15 @@ import (
 // Core is the part of a learner that does not depend on its algorithm.
 type Core struct {
 	Task   Task
-	Layout *features.Layout
+	Layout *features.Layout // of the standardised features that networks learn on
+	Raw    *features.Layout // of the features that a policy reads
 	Reward env.Reward
 	Actor  *mlp.Network // the network that the policy acts by
 	Steps  int64        // environment steps so far
 
-	common Common
-	random *Random
+	common  Common
+	moments moments
+	random  *Random
 }
 
 // NewCore returns a core with a new actor, or with a copy of the one in task.Init.
@@ -49,11 +51,22 @@ func NewCore(task Task, c Common, afterstate bool) (*Core, error) {
 			return nil, err
 		}
 	}
-	err := core.Policy().Check(&task.Sim.Scenario)
-	if err == nil && task.Init == nil {
-		core.Layout, err = core.standardize(core.Layout)
+	if err := policy.New(core.Layout, core.Actor).Check(&task.Sim.Scenario); err != nil {
+		return nil, err
 	}
-	return core, err
+	return core, core.standardize()
+}
+
+func (c *Core) standardize() (err error) {
+	c.Raw = c.Layout
+	if c.moments, err = c.measure(c.Raw); err != nil {
+		return err
+	}
+	if c.Task.Init != nil {
+		c.moments.inverse().fold(c.Actor)
+	}
+	c.Layout, err = features.Compile(c.Raw.Spec, c.Raw.Graph.Standardized(c.moments.means, c.moments.deviations))
+	return err
 }
 
 func (c *Core) setActor(afterstate bool) (err error) {
@@ -93,7 +106,14 @@ func (c *Core) NewCritic() *mlp.Network {
 }
 
 // Policy implements Learner.
-func (c *Core) Policy() *policy.Policy { return policy.New(c.Layout, c.Actor.Clone()) }
+func (c *Core) Policy() *policy.Policy {
+	network := c.Actor.Clone()
+	c.Fold(network)
+	return policy.New(c.Raw, network)
+}
+
+// Fold turns a network for Layout into the same one for Raw.
+func (c *Core) Fold(network *mlp.Network) { c.moments.fold(network) }
 
 // Left returns the share of the run that is still to come.
 func (c *Core) Left() float32 { return max(1-float32(c.Steps)/float32(max(c.Task.Steps, 1)), 0) }

@@ -103,8 +103,11 @@ func (m *Memory) advance() {
 
 // open writes decisions into the newest slot.
 func (m *Memory) open(batch *features.Batch, ragged bool) {
-	if batch.Records.Cols > int(m.state.SlotRecords) {
-		m.widen(batch.Records.Cols + batch.Records.Cols/8)
+	if !ragged && m.state.SlotRecords == 0 {
+		m.widen(m.envs)
+	} else if batch.Records.Cols > int(m.state.SlotRecords) {
+		// Clusters start empty, with few choices, so the first size leaves room for more.
+		m.widen(max(batch.Records.Cols*5/4, 8*m.envs))
 	}
 	kernel.Records(m.records[m.state.Head*m.state.SlotRecords*int64(m.width):], &batch.Records)
 	steps := m.Steps[m.Index(0, 0):][:m.envs]

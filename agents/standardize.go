@@ -4,40 +4,66 @@ import (
 	"math"
 
 	"github.com/vmsched/vmsched/agents/features"
+	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/env"
 )
 
-// standardize returns the layout with each feature shifted and scaled to a mean of 0 and a deviation
-// of about 1, as measured on some training episodes.
-func (c *Core) standardize(raw *features.Layout) (*features.Layout, error) {
-	const episodes, longest, stride = 48, 4000, 8
-	e, encoder := c.Task.Sim.NewEnv(nil), raw.NewEncoder()
-	sums, squares, n := make([]float64, raw.Inputs), make([]float64, raw.Inputs), 0.0
+// moments holds the mean and the deviation of each feature. Networks learn on standardised features.
+// A policy has that step folded into its first layer, so that acting does not pay for it.
+type moments struct{ means, deviations []float64 }
+
+// measure returns the moments of a layout's features on some training episodes of a tidy heuristic.
+func (c *Core) measure(layout *features.Layout) (moments, error) {
+	const episodes, longest, samples = 48, 20_000, 64
+	e, encoder := c.Task.Sim.NewEnv(nil), layout.NewEncoder()
+	sums, squares, n := make([]float64, layout.Inputs), make([]float64, layout.Inputs), 0.0
 	for range episodes {
 		o, err := e.Reset(c.Episode(c.random))
-		for ; err == nil && !e.Done() && o.Placed < longest; _, err = e.Step(baselines.PackBalance.Place(o)) {
-			if o.Placed%stride > 0 {
-				continue
-			}
-			sample := raw.Features(&encoder.Encode([]*env.Observation{o}).Records)
-			for i := range sums {
-				for _, x := range sample.Row(i) {
-					sums[i], squares[i] = sums[i]+float64(x), squares[i]+float64(x*x)
-				}
-			}
-			n += float64(sample.Cols)
-		}
 		if err != nil {
-			return nil, err
+			return moments{}, err
+		}
+		for stride := 1 + min(e.Remaining(), longest)/samples; !e.Done() && o.Placed < longest; {
+			if o.Placed%stride == 0 {
+				sample := layout.Features(&encoder.Encode([]*env.Observation{o}).Records)
+				for i := range sums {
+					for _, x := range sample.Row(i) {
+						sums[i], squares[i] = sums[i]+float64(x), squares[i]+float64(x*x)
+					}
+				}
+				n += float64(sample.Cols)
+			}
+			if _, err := e.Step(baselines.PackBalance.Place(o)); err != nil {
+				return moments{}, err
+			}
 		}
 	}
 	// The floor keeps a feature that hardly varies in training from swamping the others elsewhere.
-	const leastDeviation = 0.1
-	means, deviations := sums, squares
+	const leastVariance = 0.01
 	for i := range sums {
-		means[i] /= max(n, 1)
-		deviations[i] = math.Sqrt(max(squares[i]/max(n, 1)-means[i]*means[i], leastDeviation*leastDeviation))
+		sums[i] /= max(n, 1)
+		squares[i] = math.Sqrt(max(squares[i]/max(n, 1)-sums[i]*sums[i], leastVariance))
 	}
-	return features.Compile(raw.Spec, raw.Graph.Standardized(means, deviations))
+	return moments{sums, squares}, nil
+}
+
+// fold makes a network for standardised features into the same one for raw features.
+func (m moments) fold(net *mlp.Network) {
+	weights, biases := net.Layer(0)
+	for unit := range biases {
+		row, bias := weights[unit*len(m.means):][:len(m.means)], float64(biases[unit])
+		for i, w := range row {
+			row[i] = float32(float64(w) / m.deviations[i])
+			bias -= float64(row[i]) * m.means[i]
+		}
+		biases[unit] = float32(bias)
+	}
+}
+
+// inverse returns the moments whose fold undoes m's.
+func (m moments) inverse() (undo moments) {
+	for i, deviation := range m.deviations {
+		undo.means, undo.deviations = append(undo.means, -m.means[i]/deviation), append(undo.deviations, 1/deviation)
+	}
+	return undo
 }

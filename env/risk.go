@@ -85,7 +85,7 @@ func (s *Simulator) newRiskModel() *riskModel {
 			m.split[i/8] |= 0xff << (i % 8 * 8)
 		}
 		for n := range longestRun {
-			m.longer[i][n] = float32(math.Pow(f.Share, 1+Knob[4]) * math.Pow(f.Size[0].Float()/4, Knob[8]) * math.Pow(Knob[2], float64(n)))
+			m.longer[i][n] = float32(math.Pow(f.Share, 1+Knob[4]) * math.Pow(f.Size[0].Float()/4, map[bool]float64{true: Knob[8]}[s.Scenario.Release]) * math.Pow(Knob[2], float64(n)))
 		}
 	}
 	return m

@@ -82,7 +82,7 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 	}
 	l.testers.New = func() any {
 		network := core.Actor.Clone()
-		return &tester{network, policy.NewActor(core.Layout, network), task.Sim.NewPlayer(core.Reward),
+		return &tester{network, policy.NewActor(core.Raw, network), task.Sim.NewPlayer(core.Reward),
 			make([]env.Episode, s.Episodes), make([]env.Outcome, s.Episodes)}
 	}
 	return l, nil
@@ -136,6 +136,7 @@ func (l *learner) try(i int) {
 		for j, noise := range t.noise {
 			tr.network.Params[j] = l.Actor.Params[j] + sign*l.settings.Sigma*noise
 		}
+		l.Fold(tr.network)
 		t.err = errors.Join(t.err, tr.player.Play(tr.outcomes, tr.actor, tr.episodes))
 		for j := range tr.outcomes {
 			share := tr.outcomes[j].Return / float64(len(tr.outcomes))
