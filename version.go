@@ -20,10 +20,10 @@ const (
 	release = "1.0.0"
 )
 
-// sources holds the code that decides what a run learns.
+// sources holds the code that decides what a run learns. A pattern cannot leave out tests, so the hash does.
 //
-//go:embed go.mod agents baselines energy env policy internal/safetensors internal/sheet
-//go:embed experiment/config experiment/evaluation experiment/stats experiment/training
+//go:embed go.mod agents baselines energy/*.go env/*.go env/trace/*.go policy/*.go internal/safetensors internal/sheet
+//go:embed experiment/config experiment/evaluation experiment/stats experiment/training/*.go
 var sources embed.FS
 
 // Version returns the release and a hash of the code that decides results, so it is equal for every

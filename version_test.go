@@ -13,7 +13,7 @@ import (
 func TestTheVersionCoversAllThatTrainingImports(t *testing.T) {
 	harmless := map[string]bool{
 		"configs": true, "experiment/chart": true, "experiment/table": true, "experiment/tensorboard": true, "experiment/settings": true,
-		"experiment": true, "internal/atomicfile": true, "internal/parallel": true, "internal/progress": true,
+		"experiment": true, "env/trace/catalog": true, "internal/atomicfile": true, "internal/parallel": true, "internal/progress": true,
 	}
 	err := fs.WalkDir(sources, ".", func(name string, _ fs.DirEntry, _ error) error {
 		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
