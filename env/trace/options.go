@@ -88,7 +88,10 @@ type resourceColumns struct {
 
 // findColumns reads the header of s.
 func (o *Options) findColumns(s *sheet.Reader) (columns, error) {
-	var err error
+	err := s.Err()
+	if err != nil {
+		return columns{}, err
+	}
 	if len(o.Columns) > 0 {
 		err = s.NoHeader(o.Columns...)
 	} else {

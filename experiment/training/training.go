@@ -228,4 +228,4 @@ func (r *run) elapsed() float64 { return float64(time.Since(r.began).Millisecond
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-func short(steps int64) string { return chart.Short(float64(steps), 3) }
+func short(steps int64) string { return chart.Short(float64(steps), 4) }

@@ -50,9 +50,11 @@ func (r *Reader) Header(required ...string) error {
 	switch {
 	case best == nil:
 		r.failAt(1, "no header: the file is empty, or its first row is over %d bytes long or has an open quote", MaxLine)
+	case len(best.missing) > 0 && slices.Contains(r.unread, 0):
+		r.err = fmt.Errorf("%s: not a text file; save it as CSV in UTF-8", r.name)
 	case len(best.missing) > 0:
 		r.failAt(best.line, "the header has no column %s; it reads %.200q",
-			strings.ReplaceAll(strings.Join(best.missing, ", and no column "), "|", " or "), strings.Join(best.names, string(best.separator)))
+			spelled(best.missing...), strings.Join(best.names, string(best.separator)))
 	default:
 		r.splitter, r.header = newSplitter(best.separator), best.names
 		r.unread, r.line, r.nextLine = best.rest, best.line, best.nextLine
@@ -114,9 +116,19 @@ func (r *Reader) Column(name string) Column {
 func (r *Reader) Require(name string) Column {
 	c := r.Column(name)
 	if c == Absent {
-		r.Fail(c, "the header has no column %s", strings.ReplaceAll(name, "|", " or "))
+		r.Fail(c, "the header has no column %s", spelled(name))
 	}
 	return c
+}
+
+// spelled lists names for a message, each with its first two aliases at most.
+func spelled(names ...string) string {
+	list := make([]string, len(names))
+	for i, name := range names {
+		aliases := strings.Split(name, "|")
+		list[i] = strings.Join(aliases[:min(len(aliases), 2)], " or ")
+	}
+	return strings.Join(list, ", and no column ")
 }
 
 // Names returns the names of all columns, as the file spells them.

@@ -71,6 +71,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	const header = "name,size\n"
 	for _, c := range [][2]string{
 		{"", "f.csv:1: no header"},
+		{"PK\x03\x04\x14\x00\x00\x00workbook", "f.csv: not a text file"},
 		{"title\nname,weight\n", "f.csv:2: the header has no column size or amount"},
 		{"name,size,Size\n", "f.csv:1: size: columns 2 and 3"},
 		{header + "\"a\nb\",1\r\n\r\nc,x\n", `f.csv:5: size: "x" is not a number`},
