@@ -74,20 +74,23 @@ func ticks(low, high float64) (marks []plot.Tick) {
 	}
 	for i := range 11 {
 		if x := (math.Ceil(low/step) + float64(i)) * step; x <= high {
-			marks = append(marks, plot.Tick{Value: x, Label: Short(x, 8)})
+			marks = append(marks, plot.Tick{Value: x, Label: inUnitOf(max(-low, high), x, 8)})
 		}
 	}
 	return marks
 }
 
 // Short returns x with at most the given significant digits, and k, M or G for a large number.
-func Short(x float64, digits int) string {
+func Short(x float64, digits int) string { return inUnitOf(math.Abs(x), x, digits) }
+
+// inUnitOf is Short in the unit that suits another number, so that an axis keeps to one.
+func inUnitOf(largest, x float64, digits int) string {
 	unit := ""
 	for _, u := range []struct {
 		from, size float64
 		name       string
 	}{{1e9, 1e9, "G"}, {1e6, 1e6, "M"}, {1e4, 1e3, "k"}} {
-		if math.Abs(x) >= u.from {
+		if x != 0 && largest >= u.from {
 			x, unit = x/u.size, u.name
 			break
 		}

@@ -40,6 +40,16 @@ func TestFocusLeavesFarValuesOffTheScale(t *testing.T) {
 	}
 }
 
+func TestAnAxisKeepsToOneUnit(t *testing.T) {
+	var labels []string
+	for _, tick := range ticks(0, 2e6) {
+		labels = append(labels, tick.Label)
+	}
+	if want := []string{"0", "0.5M", "1M", "1.5M", "2M"}; !slices.Equal(labels, want) {
+		t.Errorf("got %v, want %v", labels, want)
+	}
+}
+
 func TestSVGHoldsNamesAsText(t *testing.T) {
 	var svg struct {
 		Texts []string `xml:"g>text"`

@@ -84,7 +84,7 @@ func Parse(name string, data []byte) (Layer, error) {
 		case errors.Is(err, io.EOF):
 			return layer, nil
 		case err != nil:
-			return Layer{}, errors.New(name + yamlPrefix.ReplaceAllString(err.Error(), ":$1"))
+			return Layer{}, syntaxError(name, data, err)
 		case isNull(document.Content[0]):
 		case found:
 			return Layer{}, fmt.Errorf("%s:%d: a second YAML document; keep one in a file", name, document.Line)
@@ -92,6 +92,18 @@ func Parse(name string, data []byte) (Layer, error) {
 			layer.node, found = document.Content[0], true
 		}
 	}
+}
+
+// syntaxError names the file, and the causes that cannot be seen in an editor.
+func syntaxError(name string, data []byte, err error) error {
+	message := name + yamlPrefix.ReplaceAllString(err.Error(), ":$1")
+	switch {
+	case bytes.Contains(data, []byte("\n\t")):
+		message += "; indent with spaces, not tabs"
+	case bytes.ContainsRune(data, '\u00a0'):
+		message += "; the file has a no-break space, which YAML does not take for a space"
+	}
+	return errors.New(message)
 }
 
 // Set returns the layer of a -set flag: KEY=VALUE, with a list or a section written as in YAML.

@@ -118,6 +118,23 @@ func (t *Table) layOut(s style) layout {
 	return l
 }
 
+// fold splits the layout into parts no wider than screen, each of which repeats the first column.
+func (l layout) fold(screen int) (parts []layout) {
+	if screen == 0 || len(l.columns) < 2 {
+		return []layout{l}
+	}
+	first, used := l.columns[0], screen
+	for _, c := range l.columns[1:] {
+		need := len(l.gap) + c.width
+		if used+need > screen {
+			parts, used = append(parts, layout{l.style, l.table, []shown{first}}), first.width
+		}
+		last := &parts[len(parts)-1]
+		last.columns, used = append(last.columns, c), used+need
+	}
+	return parts
+}
+
 func (c *shown) cover(width int, numeric bool) {
 	c.width, c.numeric = max(c.width, width), c.numeric || numeric
 }

@@ -17,13 +17,18 @@ func printable(text string) string {
 	}, text)
 }
 
-func (t *Table) text(w *bufio.Writer) {
+// text folds a table that is wider than screen, unless that is 0.
+func (t *Table) text(w *bufio.Writer, screen int) {
 	if t.Title != "" {
 		fmt.Fprintf(w, "%s\n\n", printable(t.Title))
 	}
-	l := t.layOut(style{text: printable, gap: "  "})
-	l.writeHeader(w)
-	t.writeRows(w, l.appendRow)
+	for i, l := range t.layOut(style{text: printable, gap: "  "}).fold(screen) {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		l.writeHeader(w)
+		t.writeRows(w, l.appendRow)
+	}
 	if len(t.Notes) > 0 {
 		fmt.Fprintln(w)
 	}

@@ -6,7 +6,11 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
+
+	"golang.org/x/term"
 
 	"github.com/vmsched/vmsched/experiment/settings"
 	"github.com/vmsched/vmsched/internal/atomicfile"
@@ -49,21 +53,19 @@ const (
 	LaTeX    Format = "latex"
 )
 
-var writers = map[Format]func(*Table, *bufio.Writer){
-	Text: (*Table).text, Markdown: (*Table).markdown, CSV: (*Table).csv, JSON: (*Table).json, LaTeX: (*Table).latex,
-}
+var formats = []string{string(Text), string(Markdown), string(CSV), string(JSON), string(LaTeX)}
 
 func (f Format) String() string { return string(f) }
 
 // Set implements flag.Value.
 func (f *Format) Set(name string) error {
-	if *f = Format(strings.ToLower(name)); writers[*f] == nil {
-		return settings.Unknown("format", name, []string{"text", "markdown", "csv", "json", "latex"})
+	if *f = Format(strings.ToLower(name)); !slices.Contains(formats, string(*f)) {
+		return settings.Unknown("format", name, formats)
 	}
 	return nil
 }
 
-// Write writes the table to w.
+// Write writes the table to w. Text that is too wide for a terminal comes in parts, one below the other.
 func (t *Table) Write(w io.Writer, format Format) error {
 	if err := format.Set(string(format)); err != nil {
 		return err
@@ -74,8 +76,29 @@ func (t *Table) Write(w io.Writer, format Format) error {
 		}
 	}
 	buffered := bufio.NewWriterSize(w, 1<<16)
-	writers[format](t, buffered)
+	switch format {
+	case Text:
+		t.text(buffered, screenWidth(w))
+	case Markdown:
+		t.markdown(buffered)
+	case CSV:
+		t.csv(buffered)
+	case JSON:
+		t.json(buffered)
+	case LaTeX:
+		t.latex(buffered)
+	}
 	return buffered.Flush()
+}
+
+// screenWidth returns the columns of w, or 0 if it is not a terminal.
+func screenWidth(w io.Writer) int {
+	if file, is := w.(*os.File); is {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			return width
+		}
+	}
+	return 0
 }
 
 // WriteAll writes tables one after the other. For CSV and JSON, which hold one table, they must have
