@@ -60,6 +60,9 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 	if err != nil {
 		return err
 	}
+	if err := cli.SpareInputs("per-episode", *c.perEpisode, c.config.Inputs(settings, *c.policies)...); err != nil {
+		return err
+	}
 	policies, err := c.registry.Policies(sim, *c.policies...)
 	if err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/vmsched/vmsched/experiment"
@@ -37,8 +36,8 @@ func export(console cli.Console, source, out string) error {
 	if err != nil {
 		return err
 	}
-	if sameFile(source, out) {
-		return fmt.Errorf("-out %s would overwrite the policy itself", out)
+	if err := cli.SpareInputs("out", out, source); err != nil {
+		return err
 	}
 	model, err := onnx.Encode(p)
 	if err != nil {
@@ -56,10 +55,4 @@ func export(console cli.Console, source, out string) error {
 		console.Warn("this policy was trained on the synthetic trace")
 	}
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -49,10 +49,10 @@ func TestExportsAFileOrARunDirectory(t *testing.T) {
 func TestBadArgumentsAreExplainedAndChangeNothing(t *testing.T) {
 	p := enterRun(t)
 	for want, args := range map[string][]string{
-		"give -policy":         nil,
-		"best-fit":             {"-policy", "best-fit"},
-		"overwrite the policy": {"-policy", ".", "-out", "./" + experiment.PolicyFile},
-		"cannot write":         {"-policy", ".", "-out", filepath.Join("absent", "policy.onnx")},
+		"give -policy":    nil,
+		"best-fit":        {"-policy", "best-fit"},
+		"would overwrite": {"-policy", ".", "-out", "./" + experiment.PolicyFile},
+		"cannot write":    {"-policy", ".", "-out", filepath.Join("absent", "policy.onnx")},
 	} {
 		if _, err := run(t, args...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got the error %v, want one with %q", args, err, want)

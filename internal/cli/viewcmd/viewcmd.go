@@ -100,6 +100,9 @@ func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
 	if err != nil {
 		return err
 	}
+	if err := cli.SpareInputs("out", c.out, c.config.Inputs(settings, *c.policies)...); err != nil {
+		return err
+	}
 	policies, err := c.registry.Policies(sim, *c.policies...)
 	if err != nil {
 		return err
