@@ -43,6 +43,9 @@ func Scenario(name string) env.Scenario {
 // that the repository may not. It skips the test if the file is absent.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the real traces")
+	}
 	_, source, _, _ := runtime.Caller(0)
 	path := filepath.Join(filepath.Dir(source), "..", "..", "..", "shared", name)
 	if _, err := os.Stat(path); err != nil {
