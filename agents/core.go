@@ -40,6 +40,9 @@ func NewCore(task Task, c Common, afterstate bool) (*Core, error) {
 	if task.Sim.Trace.Splits().Train.Len() == 0 {
 		return nil, errors.New("the trace is too short to have a training split")
 	}
+	if pms := max(len(task.Sim.Scenario.Machines), task.MaxPMs); pms > maxPMs {
+		return nil, fmt.Errorf("training takes at most %d PMs, not %d: train a shared network on fewer, and it runs on any number", maxPMs, pms)
+	}
 	if err := core.setActor(afterstate); err != nil {
 		return nil, err
 	}
@@ -119,7 +122,7 @@ func (c *Core) Fold(network *mlp.Network) { c.moments.fold(network) }
 func (c *Core) Left() float32 { return max(1-float32(c.Steps)/float32(max(c.Task.Steps, 1)), 0) }
 
 // LearningRate returns the step size as it has decayed by now.
-func (c *Core) LearningRate() float32 { return c.common.LearningRate * c.Left() }
+func (c *Core) LearningRate() float32 { return c.common.LearningRate * max(c.Left(), 0.01) }
 
 // Episode draws a training episode.
 func (c *Core) Episode(random *Random) env.Episode {

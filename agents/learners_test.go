@@ -168,6 +168,7 @@ func TestImpossibleTasksAreRefused(t *testing.T) {
 	}{
 		{"network: flat", "grows", agents.Task{Sim: expansion}},
 		{"network: flat", "range of cluster sizes", agents.Task{Sim: fading, MinPMs: 3, MaxPMs: 8}},
+		{"", "at most 20000 PMs", agents.Task{Sim: fading, MinPMs: 1, MaxPMs: 1e6}},
 		{"reward: fame", "unknown reward", agents.Task{Sim: fading}},
 		{"hidden: [4096, 4096, 4096]", "parameters", agents.Task{Sim: fading}},
 		{"buffer_size: 50000000", "GiB", agents.Task{Sim: fading}},

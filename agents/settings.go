@@ -13,6 +13,7 @@ const (
 	maxLayers     = 16
 	maxWidth      = 4096
 	maxParameters = 20_000_000
+	maxPMs        = 20_000 // in training
 	maxEnvs       = 16_384
 	maxSamplers   = 256
 	maxMemory     = 8 << 30 // bytes of stored steps
@@ -24,7 +25,7 @@ type Common struct {
 	Hidden       []int   `yaml:"hidden" doc:"The widths of the hidden ReLU layers."`
 	Probes       int     `yaml:"probes" doc:"A shared network sees how many VMs of this many large, common flavours still fit."`
 	Reward       string  `yaml:"reward" doc:"risk, misfit, shortfall, placement, cpu, income, or one of your own."`
-	LearningRate float32 `yaml:"learning_rate" doc:"Adam's step size at the start; it falls in a straight line to zero."`
+	LearningRate float32 `yaml:"learning_rate" doc:"Adam's step size at the start; it falls in a straight line to a hundredth of that."`
 }
 
 // Sampling holds the settings of the learners that learn from stored steps.
@@ -38,12 +39,12 @@ type Sampling struct {
 
 // DefaultCommon returns the defaults of Common.
 func DefaultCommon() Common {
-	return Common{Network: "shared", Hidden: []int{32}, Probes: 5, Reward: "risk", LearningRate: 1e-3}
+	return Common{Network: "shared", Hidden: []int{32}, Probes: 5, Reward: "risk", LearningRate: 3e-3}
 }
 
 // DefaultSampling returns the defaults of Sampling.
 func DefaultSampling() Sampling {
-	return Sampling{Common: DefaultCommon(), Gamma: 0.97, Envs: 128, MaxGradNorm: 1}
+	return Sampling{Common: DefaultCommon(), Gamma: 0.95, Envs: 128, MaxGradNorm: 1}
 }
 
 // Validate reports the impossible settings.

@@ -16,8 +16,8 @@ func (e *Env) growPool(pms int) {
 	c := &e.cluster
 	for pm := e.pms; pm < e.pms+pms; pm++ {
 		for range e.sim.Scenario.Nodes {
-			c.pooled.free.Add(&c.Machine(pm).Capacity)
-			c.pooled.capacity.Add(&c.Machine(pm).Capacity)
+			c.pooled.free.Add(&c.layout.machine(pm).Capacity)
+			c.pooled.capacity.Add(&c.layout.machine(pm).Capacity)
 		}
 	}
 	c.free, c.capacity = append(c.free[:0], c.pooled.free), append(c.capacity[:0], c.pooled.capacity)

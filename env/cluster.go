@@ -3,6 +3,7 @@ package env
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/vmsched/vmsched/env/trace"
 )
@@ -48,6 +49,8 @@ func (l Layout) Validate() error {
 	return nil
 }
 
+func (l *Layout) machine(pm int) *Machine { return &l.Machines[pm%len(l.Machines)] }
+
 // LargestNode returns the most of each resource that any node has.
 func (l Layout) LargestNode() (largest trace.Vector) {
 	for _, m := range l.Machines {
@@ -83,6 +86,8 @@ type Cluster struct {
 	shift    uint           // an action's PM is action >> shift
 	free     []trace.Vector // by action
 	capacity []trace.Vector // by PM, of one node
+	types    []int32        // by PM: its position in machines
+	machines []Machine      // the distinct ones so far
 	pooled   struct{ free, capacity trace.Vector }
 	index    index
 }
@@ -99,7 +104,7 @@ func NewCluster(layout Layout) (*Cluster, error) {
 
 func (c *Cluster) reset(layout Layout, pms int) {
 	c.layout, c.shift = layout, uint(layout.Nodes-1)
-	c.free, c.capacity = c.free[:0], c.capacity[:0]
+	c.free, c.capacity, c.types, c.machines = c.free[:0], c.capacity[:0], c.types[:0], c.machines[:0]
 	c.pooled.free, c.pooled.capacity = trace.Vector{}, trace.Vector{}
 	c.Grow(pms)
 }
@@ -107,8 +112,12 @@ func (c *Cluster) reset(layout Layout, pms int) {
 // Grow adds empty PMs.
 func (c *Cluster) Grow(pms int) {
 	for range pms {
-		capacity := &c.Machine(c.PMs()).Capacity
-		c.capacity = append(c.capacity, *capacity)
+		machine := c.layout.machine(c.PMs())
+		kind, capacity := slices.Index(c.machines, *machine), &machine.Capacity
+		if kind < 0 {
+			kind, c.machines = len(c.machines), append(c.machines, *machine)
+		}
+		c.capacity, c.types = append(c.capacity, *capacity), append(c.types, int32(kind))
 		for range c.layout.Nodes {
 			c.free = append(c.free, *capacity)
 			c.pooled.free.Add(capacity)
@@ -134,7 +143,7 @@ func (c *Cluster) PM(action int) int { return action >> (c.shift & 1) }
 func (c *Cluster) Sibling(action int) int { return action ^ int(c.shift) }
 
 // Machine returns the type of a PM. The caller must not change it.
-func (c *Cluster) Machine(pm int) *Machine { return &c.layout.Machines[pm%len(c.layout.Machines)] }
+func (c *Cluster) Machine(pm int) *Machine { return &c.machines[c.types[pm]] }
 
 // Free returns what is free on the node that an action names. The caller must not change it.
 func (c *Cluster) Free(action int) *trace.Vector { return &c.free[action] }

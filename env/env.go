@@ -181,6 +181,9 @@ func (e *Env) advance() {
 		}
 		e.observation.Request = f.Request
 		if f.oversized {
+			if e.next < e.episode.Start+scenario.Warmup {
+				e.clearTotals()
+			}
 			e.terminated, e.totals.Oversized, e.observation.first = true, true, nowhere
 			return
 		}

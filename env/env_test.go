@@ -233,7 +233,7 @@ func TestAnOversizedVMEndsEveryScenarioAndItsBound(t *testing.T) {
 func TestRewardsSumToTheirFigures(t *testing.T) {
 	// First-fit leaves 1 core on each node, so the third VM does not fit, though the pool holds it.
 	sim := envtest.Simulator(t, small(env.Stop), traceOf(vm{3, 1, 0, -1}, vm{3, 1, 1, -1}, vm{2, 1, 3, -1}, vm{1, 1, 4, -1}))
-	for name, want := range map[string]float64{"placement": 2, "cpu": 6, "income": 3*3 + 3*2, "shortfall": -math.Log1p(1.0 / 4)} {
+	for name, want := range map[string]float64{"placement": 2, "cpu": 6, "income": 3*3 + 3*2, "shortfall": -4 * math.Log1p(1.0/16)} {
 		got := make([]env.Outcome, 1)
 		if err := sim.NewPlayer(env.Rewards()[name]).Play(got, baselines.FirstFit, []env.Episode{{}}); err != nil || math.Abs(got[0].Return-want) > 1e-9 {
 			t.Errorf("%s: got %g and %v, want %g", name, got[0].Return, err, want)
@@ -263,5 +263,12 @@ func TestAStepAllocatesNothing(t *testing.T) {
 		}); allocations > 0 || e.Outcome().Allocations < 100 {
 			t.Errorf("%s: %g allocations in %d steps", name, allocations, e.Outcome().Allocations)
 		}
+	}
+}
+
+func TestAQueueThatOutlastsTheClockIsBlocked(t *testing.T) {
+	vms := slices.Repeat([]vm{{8, 16, 0, math.MaxUint32}}, 2200)
+	if got := firstFit(t, small(env.Wait), env.Episode{Requests: len(vms)}, vms...); !got.Blocked {
+		t.Errorf("%+v", got)
 	}
 }

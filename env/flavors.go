@@ -3,6 +3,8 @@ package env
 import (
 	"cmp"
 	"slices"
+
+	"github.com/vmsched/vmsched/env/trace"
 )
 
 // Flavor is a request size with its share of the training split.
@@ -22,4 +24,14 @@ func (s *Simulator) CommonFlavors(n int) []Flavor {
 	}
 	slices.SortStableFunc(flavors, func(a, b Flavor) int { return cmp.Compare(b.Share, a.Share) })
 	return flavors[:min(n, len(flavors))]
+}
+
+// Bulk returns the number of nodes that a VM fills, by the resource that it needs most.
+func Bulk(size, node trace.Vector) (nodes float64) {
+	for r, capacity := range node {
+		if capacity > 0 {
+			nodes = max(nodes, float64(size[r])/float64(capacity))
+		}
+	}
+	return nodes
 }

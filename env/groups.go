@@ -12,7 +12,7 @@ import (
 type state struct {
 	cpu, mem trace.Quantity // free in total
 	free     [2]trace.Vector
-	machine  int
+	machine  int32
 }
 
 func (s *state) compare(t *state) int {
@@ -22,7 +22,7 @@ func (s *state) compare(t *state) int {
 	if s.mem != t.mem {
 		return cmp.Compare(s.mem, t.mem)
 	}
-	return cmp.Or(slices.Compare(s.free[0][:], t.free[0][:]), slices.Compare(s.free[1][:], t.free[1][:]), s.machine-t.machine)
+	return cmp.Or(slices.Compare(s.free[0][:], t.free[0][:]), slices.Compare(s.free[1][:], t.free[1][:]), int(s.machine-t.machine))
 }
 
 // group is the PMs, or the nodes, that are in one state. Its members form a heap, lowest first.
@@ -51,12 +51,11 @@ func (g *group) Pop() any { return nil }
 
 // groups sorts the PMs, or the nodes, of a cluster into groups, and catches up with changes on demand.
 type groups struct {
-	sorted   []*group
-	spare    []*group
-	seats    []seat
-	machines []int // by PM: the same number for PMs of the same type
-	stale    []int32
-	isStale  []bool // by PM; empty until the first refresh
+	sorted  []*group
+	spare   []*group
+	seats   []seat
+	stale   []int32
+	isStale []bool // by PM; empty until the first refresh
 }
 
 func (gs *groups) drop() {
@@ -81,7 +80,7 @@ func (gs *groups) refresh(c *Cluster, perPM int) []*group {
 		gs.isStale[pm] = false
 		nodes := c.Nodes() / perPM
 		for member := pm * perPM; member < (pm+1)*perPM; member++ {
-			s := state{machine: gs.machines[pm]}
+			s := state{machine: c.types[pm]}
 			copy(s.free[:], c.free[member*nodes:][:nodes])
 			s.cpu, s.mem = s.free[0][trace.CPU]+s.free[1][trace.CPU], s.free[0][trace.Mem]+s.free[1][trace.Mem]
 			gs.move(member, &s)
@@ -92,13 +91,8 @@ func (gs *groups) refresh(c *Cluster, perPM int) []*group {
 }
 
 func (gs *groups) build(c *Cluster, perPM int) {
-	gs.seats, gs.machines, gs.isStale = make([]seat, c.PMs()*perPM), make([]int, c.PMs()), make([]bool, c.PMs())
-	types := map[Machine]int{}
-	for pm := range gs.machines {
-		if _, known := types[*c.Machine(pm)]; !known {
-			types[*c.Machine(pm)] = len(types)
-		}
-		gs.machines[pm] = types[*c.Machine(pm)]
+	gs.seats, gs.isStale = make([]seat, c.PMs()*perPM), make([]bool, c.PMs())
+	for pm := range c.PMs() {
 		gs.markStale(pm)
 	}
 }

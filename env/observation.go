@@ -142,7 +142,7 @@ func (c *Cluster) AppendDistinct(dst []Alike) []Alike {
 
 func (c *Cluster) alike(p, q int) bool {
 	a, b := p*c.Nodes(), q*c.Nodes()
-	return c.free[a].Equal(&c.free[b]) && c.free[c.Sibling(a)].Equal(&c.free[c.Sibling(b)]) && *c.Machine(p) == *c.Machine(q)
+	return c.free[a].Equal(&c.free[b]) && c.free[c.Sibling(a)].Equal(&c.free[c.Sibling(b)]) && c.types[p] == c.types[q]
 }
 
 // Sorted is a view of a cluster for flat networks: its PMs by free CPU, then free memory, then index.

@@ -62,3 +62,12 @@ func TestEpisodeCutOffInItsWarmUpCountsNothing(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestEpisodeEndedInItsWarmUpByAnOversizedVMCountsNothing(t *testing.T) {
+	scenario := small(env.Reject)
+	scenario.Warmup = 10
+	got := firstFit(t, scenario, env.Episode{}, vm{4, 1, 0, -1}, vm{4, 1, 1, -1}, vm{4, 1, 2, -1}, vm{99, 1, 3, -1})
+	if !got.Oversized || got.Allocations+got.Rejected > 0 || got.Income > 0 {
+		t.Errorf("%+v", got)
+	}
+}

@@ -42,29 +42,35 @@ func Rewards() map[string]Reward {
 		"income":    func(t *Transition) float64 { return t.Income },
 		"shortfall": shortfallReward,
 		"misfit":    misfitReward,
-		"risk":      func(t *Transition) float64 { return misfitReward(t) - Knob[0]*t.env.Risk() },
+		"risk":      func(t *Transition) float64 { return misfitReward(t) - t.env.Risk() },
 	}
 }
 
-var Knob = [12]float64{1, 1, 0.5, 0.01, 0, 4, 0, 0, 1.5}
-
-// shortfallReward comes at the end. Its logarithm tames the few episodes that lose very much.
-// Without a bound, the objective itself is the shortfall.
+// shortfallReward comes at the end. It is linear in a small shortfall, and its logarithm tames the few
+// episodes that lose very much. Without a bound, the objective itself is the shortfall. An episode that
+// is cut off before any VM has failed to fit has none.
 func shortfallReward(t *Transition) float64 {
+	const knee = 4
 	e := t.env
-	if !t.Done || e.truncated {
+	if !t.Done || e.truncated && e.sim.Scenario.Overflow == Stop {
 		return 0
 	}
-	if !e.sim.objective.Bounded {
-		return -math.Log1p(e.tally().Value / e.sim.objective.scale)
+	loss := e.tally().Value
+	if e.sim.objective.Bounded {
+		loss = e.shortfall()
 	}
-	return -Knob[5] * math.Log1p(e.shortfall()/e.sim.objective.scale/Knob[5])
+	return -knee * math.Log1p(loss/e.sim.objective.scale/knee)
 }
 
 // misfitReward charges for each request that a pool would have held, at the step that meets it.
+// Releases make that a rare and noisy signal, so it then counts for less beside the risk.
 func misfitReward(t *Transition) float64 {
-	if t.env.sim.Scenario.Overflow == Stop {
-		return Knob[1] * shortfallReward(t)
+	scenario, reward := &t.env.sim.Scenario, -float64(t.Misfits)
+	if scenario.Overflow == Stop {
+		reward = shortfallReward(t)
 	}
-	return -Knob[1] * float64(t.Misfits)
+	if scenario.Release {
+		return reward / 4
+	}
+	return reward
 }

@@ -16,6 +16,11 @@ const (
 	everyByte   = 0x0101010101010101
 )
 
+const (
+	repeatChance = 0.7  // that a run of one flavour goes on
+	awakeCharge  = 0.01 // for a needless awake PM
+)
+
 type perFlavor [riskWords]uint64
 
 // fitTable tells how many requests of each flavour fit into an amount of one resource:
@@ -84,8 +89,14 @@ func (s *Simulator) newRiskModel() *riskModel {
 		if f.Split {
 			m.split[i/8] |= 0xff << (i % 8 * 8)
 		}
+		weight := f.Share
+		if s.Scenario.Release {
+			// A pool that holds a large VM has room to go on for long, so failing at one costs more.
+			const typicalNodes = 0.1
+			weight *= math.Pow(Bulk(f.Size, s.Scenario.LargestNode())/typicalNodes, 1.5)
+		}
 		for n := range longestRun {
-			m.longer[i][n] = float32(math.Pow(f.Share, 1+Knob[4]) * math.Pow(f.Size[0].Float()/4, map[bool]float64{true: Knob[8]}[s.Scenario.Release]) * math.Pow(Knob[2], float64(n)))
+			m.longer[i][n] = float32(weight * math.Pow(repeatChance, float64(n)))
 		}
 	}
 	return m
@@ -104,8 +115,8 @@ func addSlots(total, node0, node1, split uint64) uint64 {
 	return total + (ones(node0&(node1|^split))+ones(node1&^split))&^full
 }
 
-// Risk returns the chance that the next run of requests would fit the cluster's pooled resources
-// but not its PMs. Where energy is the objective it adds a charge for each needless awake PM.
+// Risk returns the weighted chance that the next run of requests would fit the cluster's pooled
+// resources but not its PMs. Where energy is the objective it adds a charge for each needless awake PM.
 func (e *Env) Risk() float64 {
 	c, m := &e.cluster, e.sim.risk()
 	var slots, pooled perFlavor
@@ -124,8 +135,12 @@ func (e *Env) Risk() float64 {
 		onPMs := min(int(uint8(slots[f/8]>>(f%8*8))), onPool)
 		risk += m.longer[f][onPMs&15] - m.longer[f][onPool&15]
 	}
-	if e.sim.Scenario.SaveEnergy {
-		return float64(risk) + Knob[3]*(e.meter.total.awake-e.sim.leastDraw(c, e.pms).awake)
+	if !e.sim.Scenario.SaveEnergy {
+		return float64(risk)
 	}
-	return float64(risk)
+	needless := e.meter.total.awake
+	if e.sim.objective.Bounded {
+		needless -= e.sim.leastDraw(c, e.pms).awake
+	}
+	return float64(risk) + awakeCharge*needless
 }

@@ -61,11 +61,12 @@ func (d *departures) Pop() any { return nil }
 // schedule notes the release of a VM that starts now and runs for its full lifetime.
 func (e *Env) schedule(number int) {
 	vm := &e.sim.Trace.VMs[number]
-	if vm.Release == trace.Never {
+	delay := e.now - vm.Arrival
+	if vm.Release >= trace.Never-delay { // never deleted, or later than a Time can tell
 		return
 	}
-	d := departure{at: vm.Release + e.now - vm.Arrival, vm: int32(number)}
-	if e.now == vm.Arrival {
+	d := departure{at: vm.Release + delay, vm: int32(number)}
+	if delay == 0 {
 		d.precedes = e.sim.waiting.precedes[number]
 	}
 	e.queue = append(e.queue, d)

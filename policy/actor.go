@@ -55,6 +55,9 @@ func (a *Actor) Place(o *env.Observation) int {
 
 // PlaceAll implements env.BatchPolicy.
 func (a *Actor) PlaceAll(actions []int, observations []*env.Observation) {
+	if len(observations) == 0 {
+		return
+	}
 	batch, scores := a.score(observations)
 	for d := range observations {
 		best, bestScore := int32(features.NoAction), float32(0)

@@ -120,3 +120,12 @@ func TestOnlyASharedNetworkPlaysOtherSizes(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestPlacingNoVMsDoesNothing(t *testing.T) {
+	policytest.Each(t, func(t *testing.T, _ *env.Simulator, p *policy.Policy) {
+		actions := []int{7}
+		if p.PlaceAll(actions, nil); actions[0] != 7 {
+			t.Errorf("got %v", actions)
+		}
+	})
+}

@@ -10,9 +10,9 @@ import (
 )
 
 // Algorithm is A2C.
-var Algorithm = agents.Algorithm{Name: "a2c", Steps: 20_000_000, Defaults: func() agents.Settings {
-	s := &Settings{agents.OnPolicy{Sampling: agents.DefaultSampling(), NumSteps: 16, GAELambda: 0.9, EntCoef: 0.01}}
-	s.LearningRate = 3e-3
+var Algorithm = agents.Algorithm{Name: "a2c", Steps: 5_000_000, Defaults: func() agents.Settings {
+	s := &Settings{agents.OnPolicy{Sampling: agents.DefaultSampling(), NumSteps: 16, GAELambda: 0.9, EntCoef: 0.02}}
+	s.Gamma = 0.98
 	return s
 }}
 

@@ -13,10 +13,10 @@ import (
 )
 
 // Algorithm is DQN.
-var Algorithm = agents.Algorithm{Name: "dqn", Steps: 12_000_000, Defaults: func() agents.Settings {
+var Algorithm = agents.Algorithm{Name: "dqn", Steps: 5_000_000, Defaults: func() agents.Settings {
 	return &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration: agents.Exploration{StartEpsilon: 0.5, EndEpsilon: 0.05, ExplorationFraction: 0.3},
+		Exploration: agents.Exploration{StartEpsilon: 0.2, EndEpsilon: 0.05, ExplorationFraction: 0.3},
 	}
 }}
 

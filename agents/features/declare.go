@@ -126,6 +126,9 @@ func (d declaration) measures(p pm) []expr {
 	}
 	room := fold(usable, expr.plus)
 	measures := []expr{fold(lopsided, expr.plus), room.times(room).scale(0.25)}
+	if d.Typical != (trace.Vector{}) {
+		measures = append(measures, fold(d.rooms(p, Probe{PerNode: d.Typical}), expr.plus))
+	}
 	if len(p) == 2 {
 		measures = append(measures, usable[0].gap(usable[1]))
 	}

@@ -32,6 +32,8 @@ type Spec struct {
 	// Positions shows a shared network where a PM is in the cluster. Filling PMs in a steady order lets
 	// the last ones drain and sleep, so it is on where energy is the objective.
 	Positions bool `json:"positions,omitempty"`
+	// Typical is the most common flavour, enlarged until it fills a node.
+	Typical trace.Vector `json:"typical,omitzero"`
 	// Probes are request sizes of which a shared network sees how many still fit.
 	Probes []Probe `json:"probes,omitempty"`
 }
@@ -52,30 +54,23 @@ func NewSpec(sim *env.Simulator, flat, afterstate bool, probes int) Spec {
 	}
 	if flat {
 		s.PMs = len(sim.Scenario.Machines)
-	} else {
-		s.Probes, s.Positions = chooseProbes(sim, &s, probes), sim.Scenario.SaveEnergy
+		return s
+	}
+	s.Positions = sim.Scenario.SaveEnergy
+	bulk := func(f env.Flavor) float64 { return env.Bulk(f.Size, s.Scale) }
+	flavors := slices.DeleteFunc(sim.CommonFlavors(len(sim.Trace.Flavors)), func(f env.Flavor) bool { return bulk(f) == 0 })
+	if len(flavors) > 0 {
+		for r, amount := range flavors[0].Size {
+			s.Typical[r] = trace.Amount(amount.Float() / bulk(flavors[0]))
+		}
+	}
+	// The flavours most likely to find no room are both common and large.
+	weight := func(f env.Flavor) float64 { return f.Share * bulk(f) * bulk(f) }
+	slices.SortStableFunc(flavors, func(a, b env.Flavor) int { return cmp.Compare(weight(b), weight(a)) })
+	for _, f := range flavors[:min(probes, len(flavors))] {
+		s.Probes = append(s.Probes, Probe{f.PerNode, f.Split})
 	}
 	return s
-}
-
-// chooseProbes returns the flavours of the training split that are most likely to find no room:
-// those that are both common and large.
-func chooseProbes(sim *env.Simulator, s *Spec, n int) []Probe {
-	weight := func(f env.Flavor) (w float64) {
-		for _, r := range s.Resources {
-			w = max(w, float64(f.Size[r])/float64(s.Scale[r]))
-		}
-		return f.Share * w * w
-	}
-	flavors := sim.CommonFlavors(len(sim.Trace.Flavors))
-	slices.SortStableFunc(flavors, func(a, b env.Flavor) int { return cmp.Compare(weight(b), weight(a)) })
-	var probes []Probe
-	for _, f := range flavors {
-		if len(probes) < n && weight(f) > 0 {
-			probes = append(probes, Probe{f.PerNode, f.Split})
-		}
-	}
-	return probes
 }
 
 // Validate reports the first reason why no network can have this spec.

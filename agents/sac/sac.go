@@ -14,7 +14,7 @@ import (
 )
 
 // Algorithm is SAC.
-var Algorithm = agents.Algorithm{Name: "sac", Steps: 8_000_000, Defaults: func() agents.Settings {
+var Algorithm = agents.Algorithm{Name: "sac", Steps: 3_000_000, Defaults: func() agents.Settings {
 	return &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
 		Alpha: 0.1, AlphaRate: 0.02, TargetEntropy: 0.4,

@@ -10,7 +10,8 @@
 //
 //	Φ(t-1) + Σ γ^k (r(t+k) + δ(t+k)) + γ^n (max V(after(t+n)) - Φ(t+n-1))
 //
-// Without it Φ is zero. With episodic guidance, an exploring step may replay the choice that has led
+// Φ is zero at the end of an episode, and throughout without the delta reward.
+// With episodic guidance, an exploring step may replay the choice that has led
 // to the best return yet seen from the same state.
 package schedq
 
@@ -25,13 +26,13 @@ import (
 )
 
 // Algorithm is SchedQ.
-var Algorithm = agents.Algorithm{Name: "schedq", Steps: 12_000_000, Defaults: func() agents.Settings {
+var Algorithm = agents.Algorithm{Name: "schedq", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
 		Exploration: agents.Exploration{StartEpsilon: 0.3, EndEpsilon: 0.05, ExplorationFraction: 0.3},
-		DeltaReward: 30, Guidance: 0.25, GuidanceSize: 65536,
+		DeltaReward: 50, Guidance: 0.25, GuidanceSize: 65536,
 	}
-	s.Reward = "misfit"
+	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.98, 16, 20
 	return s
 }}
 

@@ -10,9 +10,8 @@ agent:
   num_steps: 64
   batch_size: 256
   update_epochs: 2
-  reward: shortfall
-  gamma: 0.995
-  gae_lambda: 0.95
-  learning_rate: 0.0005
+  gamma: 0.95
+  gae_lambda: 0.9
+  learning_rate: 0.0002
   ent_coef: 0.01
 train: {steps: 20000000}
