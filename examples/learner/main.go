@@ -47,14 +47,14 @@ func (c *climber) Learn() (agents.Progress, error) {
 	for i := range c.episodes {
 		c.episodes[i] = c.Episode(random)
 	}
-	changed := c.Policy()
-	for i := range changed.Network.Params {
-		changed.Network.Params[i] += c.LearningRate() * float32(random.NormFloat64())
+	changed := c.Actor.Clone()
+	for i := range changed.Params {
+		changed.Params[i] += c.LearningRate() * float32(random.NormFloat64())
 	}
-	before, err1 := c.meanReturn(c.Policy())
-	after, err2 := c.meanReturn(changed)
+	before, err1 := c.meanReturn(policy.New(c.Layout, c.Actor))
+	after, err2 := c.meanReturn(policy.New(c.Layout, changed))
 	if after >= before {
-		c.Actor = changed.Network
+		c.Actor = changed
 	}
 	return agents.Progress{Steps: c.Steps, Loss: -before}, errors.Join(err1, err2)
 }
