@@ -6,7 +6,6 @@ import (
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/a2c"
-	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/envtest"
@@ -53,7 +52,9 @@ func BenchmarkDecision(b *testing.B) {
 		p := train(b, algorithm.Defaults(), task)
 		for _, pms := range []int{1, 5, 7, 100, 500, 10_000} {
 			b.Run(fmt.Sprint(algorithm.Name, "/", pms), func(b *testing.B) {
-				envtest.TimeSteps(b, envtest.Crowded(b, pms), env.Policy(p))
+				sim := envtest.Crowded(b, pms)
+				sim.Scenario.Requests = 400_000 // only the largest cluster lasts longer
+				envtest.TimeSteps(b, sim, p)
 			})
 		}
 	}
