@@ -2,6 +2,7 @@ package agents_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/vmsched/vmsched/agents"
@@ -9,6 +10,7 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/policy"
 )
 
 func recovering(b *testing.B) agents.Task {
@@ -30,7 +32,7 @@ func BenchmarkLearn(b *testing.B) {
 	}
 }
 
-// BenchmarkSample times A2C's rollouts without its updates. Run it with -cpu 1,2.
+// BenchmarkSample times A2C's rollouts without its updates. Run it under different GOMAXPROCS.
 func BenchmarkSample(b *testing.B) {
 	l := envtest.Must(a2c.Algorithm.Defaults().NewLearner(recovering(b)))(b).(interface {
 		Gather() error
@@ -57,5 +59,19 @@ func BenchmarkDecision(b *testing.B) {
 				envtest.TimeSteps(b, sim, p)
 			})
 		}
+	}
+}
+
+// BenchmarkBest is BenchmarkDecision for the policies of the published runs, where they are present.
+func BenchmarkBest(b *testing.B) {
+	for _, name := range envtest.ScenarioNames[:4] {
+		b.Run(name, func(b *testing.B) {
+			files := envtest.Must(filepath.Glob("../runs/benchmark/best/jobs/" + name + "-es-1-*/" + experiment.PolicyFile))(b)
+			if len(files) == 0 {
+				b.Skip("run configs/benchmark-best.yaml into runs/benchmark/best first")
+			}
+			sim := envtest.Simulator(b, envtest.Scenario(name), trace.Synthesize(1, trace.SyntheticVMs))
+			envtest.TimeSteps(b, sim, envtest.Must(policy.Load(files[0]))(b))
+		})
 	}
 }

@@ -10,7 +10,8 @@ agent:
   num_steps: 64
   batch_size: 256
   update_epochs: 2
-  gamma: 0.95
+  reward: shortfall
+  gamma: 0.98
   gae_lambda: 0.9
   learning_rate: 0.0002
   ent_coef: 0.01
