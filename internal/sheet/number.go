@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -134,6 +135,16 @@ func (r *Reader) isDecimal(c Column, mark byte, doubtful bool) bool {
 		this.text, this.line, this.column = string(r.Bytes(c)), r.line, c
 	}
 	return true
+}
+
+// doubt names a doubtful number of the current row, which may be the real cause of an error there.
+func (r *Reader) doubt() string {
+	for _, mark := range r.marks {
+		if mark.line == r.line && mark.text != "" && !mark.proven {
+			return fmt.Sprintf(" (%q is read as having decimals; write thousands without a separator)", mark.text)
+		}
+	}
+	return ""
 }
 
 // checkMarks refuses a file whose doubtful numbers nothing has confirmed as decimals.

@@ -21,7 +21,7 @@ import (
 // The limits on a file, in bytes of text after decompression.
 const (
 	MaxLine = 1 << 20
-	MaxSize = 16 << 30
+	maxSize = 16 << 30
 )
 
 // Reader reads the rows of one file. Call Header or NoHeader, then Next until it returns false.
@@ -60,7 +60,7 @@ func Open(path string) (*Reader, error) {
 
 // NewReader reads from source, which errors call name.
 func NewReader(name string, source io.Reader) *Reader {
-	r := &Reader{name: name, stored: io.LimitedReader{R: source, N: MaxSize + 1}, buffer: make([]byte, MaxLine), nextLine: 1}
+	r := &Reader{name: name, stored: io.LimitedReader{R: source, N: maxSize + 1}, buffer: make([]byte, MaxLine), nextLine: 1}
 	buffered := bufio.NewReader(&r.stored)
 	source = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
@@ -70,7 +70,7 @@ func NewReader(name string, source io.Reader) *Reader {
 			return r
 		}
 	}
-	r.text = io.LimitedReader{R: transform.NewReader(source, unicode.BOMOverride(transform.Nop)), N: MaxSize + 1}
+	r.text = io.LimitedReader{R: transform.NewReader(source, unicode.BOMOverride(transform.Nop)), N: maxSize + 1}
 	r.fill()
 	return r
 }
@@ -93,7 +93,7 @@ func (r *Reader) fill() {
 		n += more
 		switch {
 		case r.text.N <= 0 || r.stored.N <= 0:
-			r.err = fmt.Errorf("%s: holds more than the limit of %d GiB of text", r.name, MaxSize>>30)
+			r.err = fmt.Errorf("%s: holds more than the limit of %d GiB of text", r.name, maxSize>>30)
 		case errors.Is(err, io.EOF):
 			r.atEnd = true
 		case err != nil:
@@ -136,8 +136,8 @@ func (r *Reader) Progress() float64 {
 	if r.size == 0 {
 		return 1
 	}
-	text := float64(MaxSize + 1 - r.text.N)
-	return float64(MaxSize+1-r.stored.N) / float64(r.size) * (text - float64(len(r.unread))) / text
+	text := float64(maxSize + 1 - r.text.N)
+	return float64(maxSize+1-r.stored.N) / float64(r.size) * (text - float64(len(r.unread))) / text
 }
 
 // Err returns the first error. Some ambiguities show only once Next has returned false.
@@ -148,7 +148,7 @@ func (r *Reader) Fail(c Column, format string, args ...any) {
 	if c != Absent {
 		format, args = "%s: "+format, append([]any{r.header[c]}, args...)
 	}
-	r.failAt(r.line, format, args...)
+	r.failAt(r.line, "%s%s", fmt.Sprintf(format, args...), r.doubt())
 }
 
 func (r *Reader) failAt(line int, format string, args ...any) {

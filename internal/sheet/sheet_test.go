@@ -100,6 +100,18 @@ func TestAnotherNumberSettlesADoubtfulOne(t *testing.T) {
 	}
 }
 
+func TestAnErrorPointsToADoubtfulNumberInItsRow(t *testing.T) {
+	for file, want := range map[string]bool{"n\n\"1,200\"": true, "n\n1.200": true, "n\n1.25": false, "n\n1.000\nx": false} {
+		r := NewReader("f.csv", strings.NewReader(file))
+		for _ = r.Header("n"); r.Next(); {
+			r.Int(0)
+		}
+		if err := r.Err(); err == nil || strings.Contains(err.Error(), "thousands") != want {
+			t.Errorf("%q: %v", file, err)
+		}
+	}
+}
+
 func TestRowsSurviveEveryCutByTheBuffer(t *testing.T) {
 	const tail = "\"a\"\"b\",12\r\nc,x\r\n"
 	for cut := range len(tail) {
@@ -113,7 +125,7 @@ func TestRowsSurviveEveryCutByTheBuffer(t *testing.T) {
 
 func TestTooMuchTextIsRefused(t *testing.T) {
 	r := NewReader("f.csv", strings.NewReader(gzipped("name\n"+strings.Repeat("\n", 2*MaxLine))))
-	r.text.N = MaxLine / 2 // as if nearly MaxSize had been read
+	r.text.N = MaxLine / 2 // as if nearly maxSize had been read
 	if r.Header("name") != nil || r.Next() || r.Err() == nil || !strings.Contains(r.Err().Error(), "16 GiB") {
 		t.Errorf("got %v", r.Err())
 	}
