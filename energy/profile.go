@@ -10,8 +10,8 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 )
 
-// MaxPoints is the most measurements that a profile may have.
-const MaxPoints = 100_000
+// maxPoints is the most measurements that a profile may have.
+const maxPoints = 100_000
 
 // Point is one measurement of a server.
 type Point struct {
@@ -71,8 +71,8 @@ func (p *Profile) Optimal() [trace.Resources]float64 { return p.Optimum }
 
 // fill lays the points out on their grid.
 func (p *Profile) fill(points []Point) error {
-	if len(points) < 2 || len(points) > MaxPoints {
-		return fmt.Errorf("the profile has %d points; it needs from 2 to %d", len(points), MaxPoints)
+	if len(points) < 2 || len(points) > maxPoints {
+		return fmt.Errorf("the profile has %d points; it needs from 2 to %d", len(points), maxPoints)
 	}
 	for i, point := range points {
 		if err := point.validate(); err != nil {

@@ -44,8 +44,8 @@ func ReadPoints(path string) ([]Point, error) {
 				point.Utilization[r], percent[r] = amount, percent[r] || signed || amount > 1
 			}
 		}
-		if points = append(points, point); len(points) > MaxPoints {
-			s.Fail(sheet.Absent, "a profile may have at most %d points", MaxPoints)
+		if points = append(points, point); len(points) > maxPoints {
+			s.Fail(sheet.Absent, "a profile may have at most %d points", maxPoints)
 		}
 	}
 	for i := range points {

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,11 +18,6 @@ func Read(path string, opts Options) (*Trace, error) {
 	}
 	defer s.Close()
 	return read(path, s, opts)
-}
-
-// Parse is Read for a file that is already open.
-func Parse(path string, file io.Reader, opts Options) (*Trace, error) {
-	return read(path, sheet.NewReader(path, file), opts)
 }
 
 // reader holds what both layouts need while a file is read.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/vmsched/vmsched/internal/sheet"
 )
 
 const (
@@ -13,9 +15,13 @@ const (
 	eventHeader = "vmid,cpu,memory,time,type\n"
 )
 
+func readText(file string, opts Options) (*Trace, error) {
+	return read("f.csv", sheet.NewReader("f.csv", strings.NewReader(file)), opts)
+}
+
 func parse(t *testing.T, file string, opts Options) *Trace {
 	t.Helper()
-	tr, err := Parse("f.csv", strings.NewReader(file), opts)
+	tr, err := readText(file, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +128,7 @@ var refusals = []struct {
 
 func TestBadFilesAndOptionsAreRefusedWithTheCause(t *testing.T) {
 	for _, c := range refusals {
-		if _, err := Parse("f.csv", strings.NewReader(c.file), c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := readText(c.file, c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %q", c.file, err, c.want)
 		}
 	}
@@ -169,7 +175,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add("\ufeffTitle\r\nID;CPU;Mem;GPU;At;LT\r\n\"=a\"\"\";0,5;1.024,5;1;31.01.2024 10:00;1e3\r\n")
 	f.Fuzz(func(t *testing.T, file string) {
-		tr, err := Parse("f.csv", strings.NewReader(file), Options{})
+		tr, err := readText(file, Options{})
 		if err != nil {
 			return
 		}

@@ -1,6 +1,8 @@
 // Package trace reads, writes, describes and synthesises traces of VM requests.
 package trace
 
+import "strings"
+
 // MaxVMs is the most VMs that a trace may hold, and the most rows that a trace file may have.
 const MaxVMs = 100_000_000
 
@@ -50,6 +52,14 @@ func New(name string, requests []Request) *Trace {
 	t.orderReleases()
 	t.numberFlavors()
 	return t
+}
+
+// Label returns the trace's name, which for a synthetic one always says so.
+func (t *Trace) Label() string {
+	if t.Synthetic && !strings.Contains(t.Name, syntheticName) {
+		return t.Name + " (synthetic)"
+	}
+	return t.Name
 }
 
 // End returns the last finite time: that of the last creation or the last release.

@@ -26,6 +26,9 @@ const (
 // ResourceNames holds the names of the resources in configs, traces and reports.
 var ResourceNames = [Resources]string{"cpu", "mem", "gpu", "disk"}
 
+// UnitNames holds the unit of each resource, for people.
+var UnitNames = [Resources]string{"cores", "GB", "GPUs", "GB disk"}
+
 // Vector holds an amount of each resource.
 type Vector [Resources]Quantity
 

@@ -72,8 +72,8 @@ func TestFlavorsCountEachRequestAfterTheWarmUp(t *testing.T) {
 	sim := hundred(t, 2)
 	outcomes := envtest.Run(t, sim, baselines.FirstFit, env.Episode{}, env.Episode{Start: 97}, env.Episode{Start: 199})
 	want := [][]any{
-		{"0 CPU, 1 GB", 0.0, 1.0, 0.0, 0.0, 200, 0.0},
-		{"80 CPU, 100 GB", 80.0, 100.0, 0.0, 0.0, 99, 95.0 / 99},
+		{"0 cores, 1 GB", 0.0, 1.0, 0.0, 0.0, 200, 0.0},
+		{"80 cores, 100 GB", 80.0, 100.0, 0.0, 0.0, 99, 95.0 / 99},
 	}
 	if got := capacity.FlavorTable(sim, []evaluation.Result{{Name: "first-fit", Outcomes: outcomes}}).Rows; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -2,7 +2,6 @@ package capacity
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/vmsched/vmsched/env"
@@ -52,7 +51,7 @@ func FlavorTable(sim *env.Simulator, results []evaluation.Result) *table.Table {
 		return cmp.Or(cmp.Compare(sizes[f][trace.GPU], sizes[g][trace.GPU]), slices.Compare(sizes[f][:], sizes[g][:]))
 	})
 	for _, f := range flavors {
-		row := []any{describe(sizes[f])}
+		row := []any{evaluation.SizeLabel(sizes[f])}
 		for _, amount := range sizes[f] {
 			row = append(row, amount.Float())
 		}
@@ -63,15 +62,4 @@ func FlavorTable(sim *env.Simulator, results []evaluation.Result) *table.Table {
 		t.Add(row...)
 	}
 	return t
-}
-
-func describe(size trace.Vector) string {
-	text := fmt.Sprintf("%.6g CPU, %.6g GB", size[trace.CPU].Float(), size[trace.Mem].Float())
-	if size[trace.GPU] > 0 {
-		text += fmt.Sprintf(", %.6g GPU", size[trace.GPU].Float())
-	}
-	if size[trace.Disk] > 0 {
-		text += fmt.Sprintf(", %.6g GB disk", size[trace.Disk].Float())
-	}
-	return text
 }

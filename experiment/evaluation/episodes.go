@@ -19,7 +19,7 @@ type Suite struct {
 // Select returns the episodes that a config asks for.
 func Select(sim *env.Simulator, eval config.Eval) (Suite, error) {
 	if eval.File != "" {
-		return ReadSuite(sim, string(eval.File))
+		return readSuite(sim, string(eval.File))
 	}
 	return Split(sim, eval.Split, eval.Episodes)
 }
@@ -58,9 +58,9 @@ func Split(sim *env.Simulator, split string, n int) (Suite, error) {
 // maxEpisodes is the most episodes in a file.
 const maxEpisodes = 1_000_000
 
-// ReadSuite reads a CSV file with a start column and, optionally, requests. Its episodes run on the
+// readSuite reads a CSV file with a start column and, optionally, requests. Its episodes run on the
 // whole trace.
-func ReadSuite(sim *env.Simulator, path string) (Suite, error) {
+func readSuite(sim *env.Simulator, path string) (Suite, error) {
 	s, err := sheet.Open(path)
 	if err != nil {
 		return Suite{}, err

@@ -65,7 +65,7 @@ func TestTextShowsTheReferenceFigures(t *testing.T) {
 		if scenario == "waiting" {
 			file = "reference/waiting-episodes.csv"
 		}
-		suite := envtest.Must(ReadSuite(sim, envtest.Shared(t, file)))(t)
+		suite := envtest.Must(readSuite(sim, envtest.Shared(t, file)))(t)
 		lines := strings.Split(written(t, compared(t, sim, suite, "best-fit", "pack-balance").Table(), table.Text), "\n")
 		for i, figure := range figures {
 			if !slices.Contains(strings.Fields(lines[3+i]), figure) {
@@ -147,7 +147,7 @@ func TestFilesOfEpisodes(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		return ReadSuite(sim, path)
+		return readSuite(sim, path)
 	}
 	if got := envtest.Must(read("note;Requests;START\r\nx;2;1\r\ny;;0\r\n"))(t).Episodes; !slices.Equal(got, []env.Episode{{Start: 1, Requests: 2}, {}}) {
 		t.Errorf("got %v", got)
@@ -167,6 +167,18 @@ func TestLargeConfigsFillOrGrowOnTheRealTrace(t *testing.T) {
 		stayed := func(o *env.Outcome) bool { return sim.Scenario.Overflow == env.Expand && o.PMs == 100 }
 		if count(outcomes, truncated) > 1 || count(outcomes, stayed) > 0 {
 			t.Errorf("%s: %d episodes are truncated and %d never grow", name, count(outcomes, truncated), count(outcomes, stayed))
+		}
+	}
+}
+
+func TestSizesAreSpeltOut(t *testing.T) {
+	for want, size := range map[string]trace.Vector{
+		"1 core, 0 GB":        trace.Size(1, 0),
+		"0.5 cores, 1,000 GB": trace.Size(0.5, 1000),
+		"10 cores, 0.125 GB, 1 GPU, 100.25 GB disk": {trace.Amount(10), trace.Amount(0.125), trace.Unit, trace.Amount(100.25)},
+	} {
+		if got := SizeLabel(size); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

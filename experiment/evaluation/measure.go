@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment/stats"
 	"github.com/vmsched/vmsched/experiment/table"
 )
@@ -99,12 +100,22 @@ func Setting(sim *env.Simulator) string {
 	return fmt.Sprintf("%s, %s, %s", sim.Scenario.Name(), counted(len(sim.Scenario.Machines), "PM"), name)
 }
 
-// TraceLabel returns the trace's name, which for a synthetic one always says so.
-func TraceLabel(sim *env.Simulator) string {
-	if t := sim.Trace; t.Synthetic && !strings.Contains(t.Name, "synthetic") {
-		return t.Name + " (synthetic)"
+// TraceLabel returns the label of a simulator's trace.
+func TraceLabel(sim *env.Simulator) string { return sim.Trace.Label() }
+
+// SizeLabel spells out a size, as in "2 cores, 4 GB". It names GPUs and disk only if there are any.
+func SizeLabel(size trace.Vector) string {
+	var parts []string
+	for resource, amount := range size {
+		unit := trace.UnitNames[resource]
+		if amount == trace.Unit {
+			unit = strings.TrimSuffix(unit, "s")
+		}
+		if amount > 0 || resource <= trace.Mem {
+			parts = append(parts, strings.TrimSuffix(strings.TrimRight(table.Number(amount.Float(), 3), "0"), ".")+" "+unit)
+		}
 	}
-	return sim.Trace.Name
+	return strings.Join(parts, ", ")
 }
 
 func counted(n int, noun string) string {

@@ -45,7 +45,7 @@ func TestFlavorsAddUpToTheRejectionRate(t *testing.T) {
 	if gap := rejected - 5*500*envtest.Number(t, rowsOf(t, scenario)[1][1]); rejected == 0 || gap*gap > 1e-12 {
 		t.Errorf("%g rejections, %g more than the summary's", rejected, gap)
 	}
-	if text := envtest.Must(ask(t, scenario))(t); !strings.Contains(text, "lost income") || !strings.Contains(text, "1 CPU, 2 GB") {
+	if text := envtest.Must(ask(t, scenario))(t); !strings.Contains(text, "lost income") || !strings.Contains(text, "1 core, 2 GB") {
 		t.Error(text)
 	}
 }

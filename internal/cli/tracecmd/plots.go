@@ -10,6 +10,7 @@ import (
 
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment/chart"
+	"github.com/vmsched/vmsched/experiment/evaluation"
 )
 
 // The numbers of flavours that fit in a plot.
@@ -26,7 +27,7 @@ func (r report) panels() []chart.Panel {
 		return float64(p.Arrivals) / r.PeriodLength.Hours()
 	})}
 	for _, resource := range r.resources {
-		panels = append(panels, r.overTime("peak load, "+trace.ResourceNames[resource], units[resource], func(p trace.Period) float64 {
+		panels = append(panels, r.overTime("peak load, "+trace.ResourceNames[resource], trace.UnitNames[resource], func(p trace.Period) float64 {
 			return p.Peak[resource].Float()
 		}))
 	}
@@ -34,13 +35,13 @@ func (r report) panels() []chart.Panel {
 }
 
 func (r report) shares() chart.Panel {
-	p := chart.New(r.name()+": the most common flavours", "% of VMs", "")
+	p := chart.New(r.trace.Label()+": the most common flavours", "% of VMs", "")
 	flavors := r.Flavors[:min(maxBars, len(r.Flavors))]
 	bars := &plotter.BarChart{Values: make(plotter.Values, len(flavors)), Width: vg.Points(13), Color: chart.Color(0), Horizontal: true}
 	names := make([]string, len(flavors))
 	for i, g := range flavors {
 		place := len(flavors) - 1 - i
-		bars.Values[place], names[place] = 100*float64(g.VMs)/float64(r.All.VMs), r.amounts(g.Size)
+		bars.Values[place], names[place] = 100*float64(g.VMs)/float64(r.All.VMs), evaluation.SizeLabel(g.Size)
 	}
 	p.Add(bars)
 	p.NominalY(names...)
@@ -48,12 +49,12 @@ func (r report) shares() chart.Panel {
 }
 
 func (r report) lifetimes() chart.Panel {
-	p := chart.New(r.name()+": lifetimes", "lifetime", "% of VMs deleted by then")
+	p := chart.New(r.trace.Label()+": lifetimes", "lifetime", "% of VMs deleted by then")
 	for i, g := range append([]trace.Group{r.All}, r.Flavors[:min(maxCurves, len(r.Flavors))]...) {
 		if len(g.Lifetimes) == 0 {
 			continue
 		}
-		line, name := &plotter.Line{LineStyle: draw.LineStyle{Color: chart.Color(i), Width: 1.2}}, r.amounts(g.Size)
+		line, name := &plotter.Line{LineStyle: draw.LineStyle{Color: chart.Color(i), Width: 1.2}}, evaluation.SizeLabel(g.Size)
 		if i == 0 {
 			line.Width, name = 2.5, "all"
 		}
@@ -81,5 +82,5 @@ func (r report) overTime(title, unit string, value func(trace.Period) float64) c
 	for i, period := range r.Load {
 		series.X, series.Y = append(series.X, float64(i)*float64(r.PeriodLength)/float64(tick)), append(series.Y, value(period))
 	}
-	return chart.Lines{Title: r.name() + ": " + title, X: clock + " from the first arrival", Y: unit, Series: []chart.Series{series}}
+	return chart.Lines{Title: r.trace.Label() + ": " + title, X: clock + " from the first arrival", Y: unit, Series: []chart.Series{series}}
 }

@@ -5,11 +5,11 @@ import (
 	"flag"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/chart"
+	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/experiment/table"
 	"github.com/vmsched/vmsched/internal/cli"
 )
@@ -19,8 +19,6 @@ const (
 	// shownFlavors is how many flavours a table for people lists. CSV and JSON list all.
 	shownFlavors = 20
 )
-
-var units = [trace.Resources]string{"cores", "GB", "GPUs", "GB disk"}
 
 func stats(registry experiment.Registry) cli.Command {
 	return cli.Command{
@@ -59,27 +57,6 @@ type report struct {
 	trace.Description
 }
 
-func (r report) name() string {
-	if r.trace.Synthetic && !strings.Contains(r.trace.Name, "synthetic") {
-		return r.trace.Name + " (synthetic)"
-	}
-	return r.trace.Name
-}
-
-// amounts spells out v, as in "2 cores, 4 GB".
-func (r report) amounts(v trace.Vector) string {
-	var parts []string
-	for _, resource := range r.resources {
-		unit := units[resource]
-		if v[resource] == trace.Unit {
-			unit = strings.TrimSuffix(unit, "s")
-		}
-		number := table.Number(v[resource].Float(), 3)
-		parts = append(parts, strings.TrimSuffix(strings.TrimRight(number, "0"), ".")+" "+unit)
-	}
-	return strings.Join(parts, ", ")
-}
-
 // clock returns a unit of time that suits the trace's length, and that length in it.
 func (r report) clock() (name string, unit trace.Time, length float64) {
 	const minute, hour, day = 60 * trace.Second, 3600 * trace.Second, 86400 * trace.Second
@@ -99,7 +76,7 @@ func (r report) table(flavors int) *table.Table {
 	percentiles := []int{10, 50, 90, 99}
 	clock, _, length := r.clock()
 	t := &table.Table{
-		Title:   fmt.Sprintf("%s: %s VMs in %.1f %s", r.name(), table.Number(float64(r.All.VMs), 0), length, clock),
+		Title:   fmt.Sprintf("%s: %s VMs in %.1f %s", r.trace.Label(), table.Number(float64(r.All.VMs), 0), length, clock),
 		Columns: []table.Column{{Key: "flavour", Header: "flavour"}},
 	}
 	for _, resource := range r.resources {
@@ -113,7 +90,7 @@ func (r report) table(flavors int) *table.Table {
 	for i, g := range append([]trace.Group{r.All}, r.Flavors[:min(flavors, len(r.Flavors))]...) {
 		row := make([]any, 1+len(r.resources), len(t.Columns))
 		if row[0] = "all"; i > 0 {
-			row[0] = r.amounts(g.Size)
+			row[0] = evaluation.SizeLabel(g.Size)
 			for c, resource := range r.resources {
 				row[1+c] = g.Size[resource].Float()
 			}
@@ -131,6 +108,6 @@ func (r report) table(flavors int) *table.Table {
 	}
 	t.Notes = append(t.Notes,
 		"p10 to p99 are percentiles of the lifetimes of deleted VMs, in seconds.",
-		"Peak load: "+r.amounts(r.Peak)+".")
+		"Peak load: "+evaluation.SizeLabel(r.Peak)+".")
 	return t
 }
