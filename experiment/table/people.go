@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -43,9 +44,16 @@ var markdownEscapes = strings.NewReplacer(
 
 func escapeMarkdown(text string) string { return markdownEscapes.Replace(printable(text)) }
 
+// listMarker is what would make a list, or a rule, of a paragraph.
+var listMarker = regexp.MustCompile(`^(\d+)([.)])|^()([-+])`)
+
+func markdownParagraph(text string) string {
+	return listMarker.ReplaceAllString(strings.TrimSpace(escapeMarkdown(text)), `$1$3\$2$4`)
+}
+
 func (t *Table) markdown(w *bufio.Writer) {
 	if t.Title != "" {
-		fmt.Fprintf(w, "**%s**\n\n", escapeMarkdown(t.Title))
+		fmt.Fprintf(w, "**%s**\n\n", strings.TrimSpace(escapeMarkdown(t.Title)))
 	}
 	l := t.layOut(style{text: escapeMarkdown, start: "| ", gap: " | ", stop: " |"})
 	l.writeHeader(w)
@@ -59,7 +67,7 @@ func (t *Table) markdown(w *bufio.Writer) {
 	fmt.Fprintln(w, "|")
 	t.writeRows(w, l.appendRow)
 	for _, note := range t.Notes {
-		fmt.Fprintf(w, "\n%s\n", escapeMarkdown(note))
+		fmt.Fprintf(w, "\n%s\n", markdownParagraph(note))
 	}
 }
 
@@ -67,11 +75,23 @@ func (t *Table) markdown(w *bufio.Writer) {
 var latexEscapes = strings.NewReplacer(
 	`\`, `\textbackslash{}`, "{", `\{`, "}", `\}`, "$", `\$`, "&", `\&`, "#", `\#`, "%", `\%`, "_", `\_`,
 	"^", `\textasciicircum{}`, "~", `\textasciitilde{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
-	"[", "{[}", "]", "{]}", "*", "{*}", "×", `$\times$`)
+	"[", "{[}", "]", "{]}", "*", "{*}", "×", `$\times$`, "`", `\textasciigrave{}`, `"`, `{\ttfamily\char34}`)
+
+// ligatures are the runs that TeX would set as dashes or quotation marks.
+var ligatures = regexp.MustCompile(`--+|''+|,,+`)
 
 var latexNumbers = strings.NewReplacer("-", "$-$", "%", `\%`)
 
-func escapeLaTeX(text string) string { return latexEscapes.Replace(printable(text)) }
+func escapeLaTeX(text string) string {
+	return ligatures.ReplaceAllStringFunc(latexEscapes.Replace(printable(text)), func(run string) string {
+		return strings.Join(strings.Split(run, ""), `\/`)
+	})
+}
+
+// shrinkToFit opens a box no wider than the text. Without graphicx, the box keeps its own width.
+const shrinkToFit = `\providecommand{\resizebox}[3]{#3}% load graphicx to shrink a wide table
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
+`
 
 // latex writes a float that needs the booktabs package.
 func (t *Table) latex(w *bufio.Writer) {
@@ -80,7 +100,7 @@ func (t *Table) latex(w *bufio.Writer) {
 	if caption := strings.Join(append([]string{t.Title + "."}, t.Notes...), " "); t.Title != "" {
 		fmt.Fprintf(w, "\\caption{%s}\n", escapeLaTeX(caption))
 	}
-	fmt.Fprint(w, `\begin{tabular}{`)
+	fmt.Fprint(w, shrinkToFit, `\begin{tabular}{`)
 	for _, c := range l.columns {
 		fmt.Fprint(w, map[bool]string{false: "l", true: "r"}[c.numeric])
 	}
@@ -88,5 +108,5 @@ func (t *Table) latex(w *bufio.Writer) {
 	l.writeHeader(w)
 	fmt.Fprint(w, "\\midrule\n")
 	t.writeRows(w, l.appendRow)
-	fmt.Fprint(w, "\\bottomrule\n\\end{tabular}\n\\end{table}\n")
+	fmt.Fprint(w, "\\bottomrule\n\\end{tabular}}\n\\end{table}\n")
 }

@@ -51,6 +51,8 @@ A note.
 		LaTeX: `\begin{table}
 \centering
 \caption{Results. A note.}
+\providecommand{\resizebox}[3]{#3}% load graphicx to shrink a wide table
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
 \begin{tabular}{lrrr}
 \toprule
 policy &        wait & full &       gain \\
@@ -58,7 +60,7 @@ policy &        wait & full &       gain \\
 bound  & 1,234,567.9 &      &            \\
 调度   &             & 95\% & +2 [0, +4] \\
 \bottomrule
-\end{tabular}
+\end{tabular}}
 \end{table}
 `,
 	} {
@@ -85,7 +87,7 @@ func TestTextStaysText(t *testing.T) {
 	for format, want := range map[Format]string{
 		Text:     "=A1|<b>_\\x,\"%\n",
 		Markdown: `=A1\|&lt;b&gt;\_\\x,"%  `,
-		LaTeX:    `=A1\textbar{}\textless{}b\textgreater{}\_\textbackslash{}x,"\%  `,
+		LaTeX:    `=A1\textbar{}\textless{}b\textgreater{}\_\textbackslash{}x,{\ttfamily\char34}\%  `,
 	} {
 		if got := written(t, table, format); !strings.Contains(got, want) || strings.Contains(got, "\x1b") {
 			t.Errorf("%s: %q", format, got)
@@ -93,5 +95,32 @@ func TestTextStaysText(t *testing.T) {
 	}
 	if rows, err := csv.NewReader(strings.NewReader(written(t, table, CSV))).ReadAll(); err != nil || rows[1][0] != "'"+name {
 		t.Errorf("CSV: %q, %v", rows, err)
+	}
+}
+
+func TestTitlesHeadersAndNotesStayText(t *testing.T) {
+	for _, c := range []struct {
+		format     Format
+		text, want string
+	}{
+		{Markdown, "<b>*a*", `&lt;b&gt;\*a\*`},
+		{LaTeX, `\input{a}$`, `\textbackslash{}input\{a\}\$`},
+		{LaTeX, "a---b''!`\"", `a-\/-\/-b'\/'!\textasciigrave{}{\ttfamily\char34}`},
+	} {
+		table := &Table{Title: c.text, Columns: []Column{{Header: c.text}}, Notes: []string{c.text}}
+		if got := written(t, table, c.format); strings.Count(got, c.want) != 3 {
+			t.Errorf("%s: %s", c.format, got)
+		}
+	}
+	if got := written(t, &Table{Columns: []Column{{Key: "=A1"}}}, CSV); got != "'=A1\n" {
+		t.Errorf("CSV: %s", got)
+	}
+}
+
+func TestAMarkdownNoteIsAPlainParagraph(t *testing.T) {
+	for note, want := range map[string]string{"1. small": `1\. small`, "- a": `\- a`, "    + a": `\+ a`, "5 PMs - 1.": "5 PMs - 1."} {
+		if got := written(t, &Table{Notes: []string{note}}, Markdown); !strings.HasSuffix(got, "\n"+want+"\n") {
+			t.Errorf("%q gives %q", note, got)
+		}
 	}
 }
