@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"image/color"
 	"slices"
-	"strings"
-	"unicode"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -122,5 +120,5 @@ func (g gantt) Plot(c draw.Canvas, p *plot.Plot) {
 
 // caption returns a label that is short and on one line.
 func caption(name string, number int) string {
-	return fmt.Sprintf("%.24s", strings.Join(strings.FieldsFunc(label(name, number), unicode.IsControl), " "))
+	return fmt.Sprintf("%.24s", chart.OneLine(label(name, number)))
 }

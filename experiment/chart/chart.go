@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -48,8 +49,8 @@ func sans(points vg.Length) font.Font {
 // New returns an empty plot with a grid, for a kind of chart that this package lacks.
 func New(title, xLabel, yLabel string) *plot.Plot {
 	p := plot.New()
-	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = title, sans(12), 8
-	p.X.Label.Text, p.Y.Label.Text, p.Legend.TextStyle.Font = xLabel, yLabel, sans(10)
+	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = OneLine(title), sans(12), 8
+	p.X.Label.Text, p.Y.Label.Text, p.Legend.TextStyle.Font = OneLine(xLabel), OneLine(yLabel), sans(10)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font, axis.Label.Padding = sans(11), sans(10), 5
 		axis.Tick.Marker, axis.Tick.Length, axis.Padding = plot.TickerFunc(ticks), 4, 0
@@ -58,6 +59,13 @@ func New(title, xLabel, yLabel string) *plot.Plot {
 	grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 235}, color.Gray{Y: 235}
 	p.Add(grid)
 	return p
+}
+
+// OneLine returns text that a plot can hold: valid UTF-8, with no line break or other character
+// that XML forbids.
+func OneLine(text string) string {
+	forbidden := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Noncharacter_Code_Point, r) }
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), forbidden), " ")
 }
 
 // ticks marks about six round values.

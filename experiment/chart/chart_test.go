@@ -64,6 +64,20 @@ func TestSVGHoldsNamesAsText(t *testing.T) {
 	}
 }
 
+func TestSVGIsValidXMLWhateverTheNames(t *testing.T) {
+	const name = "a\x1b\n\uffffcaf\xe9"
+	var svg struct {
+		Texts []string `xml:"g>text"`
+	}
+	lines := Lines{Title: name, Levels: []Level{{Name: name}}}
+	if err := xml.Unmarshal(saved(t, "a.svg", lines, New(name, name, "")), &svg); err != nil {
+		t.Fatal(err)
+	}
+	if strings.Count(strings.Join(svg.Texts, "|"), "a caf\uFFFD") != 4 {
+		t.Errorf("got %q", svg.Texts)
+	}
+}
+
 func TestDegenerateDataStillDraws(t *testing.T) {
 	point := Lines{Series: []Series{{Name: strings.Repeat("long", 99), X: []float64{0}, Y: []float64{1e300}}}}
 	gaps := Lines{Focus: true, Series: []Series{{X: []float64{0, 1}, Y: []float64{math.NaN(), math.Inf(1)}}}, Levels: []Level{{Name: "bound", Y: math.NaN()}}}

@@ -5,8 +5,6 @@ import (
 	"image/color"
 	"math"
 	"slices"
-	"strings"
-	"unicode"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -41,7 +39,7 @@ type Level struct {
 
 // Draw implements Panel.
 func (l Lines) Draw(canvas draw.Canvas) {
-	p := New(oneLine(l.Title), oneLine(l.X), oneLine(l.Y))
+	p := New(l.Title, l.X, l.Y)
 	x, y := l.extent()
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = x.low, x.high, y.low, y.high
 	labels, style := l.labels(y), p.Legend.TextStyle
@@ -57,10 +55,6 @@ func (l Lines) Draw(canvas draw.Canvas) {
 type plotterFunc func(draw.Canvas, *plot.Plot)
 
 func (f plotterFunc) Plot(c draw.Canvas, p *plot.Plot) { f(c, p) }
-
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
-}
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
@@ -171,7 +165,7 @@ func (l Lines) labels(shown span) (labels []label) {
 		} else if y > shown.high {
 			name += " ↑ " + Short(y, 4)
 		}
-		labels = append(labels, label{oneLine(name), y, color})
+		labels = append(labels, label{OneLine(name), y, color})
 	}
 	for _, level := range l.Levels {
 		add(level.Name, level.Y, level.style().Color)
