@@ -188,12 +188,16 @@ func (d *Decoder) decodeStruct(v reflect.Value, key string, node *yaml.Node) err
 	})
 }
 
-// unknown offers a key of the same name in another section, or else the nearest in this one.
+// unknown offers the keys of the same name in other sections, or else the nearest in this one.
 func (d *Decoder) unknown(key, name string, siblings []field) error {
+	var elsewhere []string
 	for _, k := range Describe(d.root) {
 		if strings.HasSuffix("."+fold(k.Name), "."+fold(name)) && !strings.Contains(k.Name, "[]") {
-			return fmt.Errorf("unknown key %q; did you mean %s?", name, join(d.prefix, k.Name))
+			elsewhere = append(elsewhere, join(d.prefix, k.Name))
 		}
+	}
+	if len(elsewhere) > 0 {
+		return fmt.Errorf("unknown key %q; did you mean %s?", name, strings.Join(elsewhere, " or "))
 	}
 	var known, aliases []string
 	for _, f := range siblings {

@@ -147,3 +147,18 @@ func TestEncodedSettingsReadBackEqual(t *testing.T) {
 		t.Errorf("got %s", changes)
 	}
 }
+
+func TestSuggestionsAreLikelyOnes(t *testing.T) {
+	for name, want := range map[string]string{"LR": "did you mean learning_rate?", "调度器名": "choose from", "dqm": "did you mean dqn?"} {
+		if err := Unknown("key", name, []string{"dqn", "learning_rate"}); !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	var two struct {
+		A part `yaml:"a"`
+		B part `yaml:"b"`
+	}
+	if err := new(Decoder).Decode(&two, "", Flag("-x", "weight", "1")); err == nil || !strings.Contains(err.Error(), "a.weight or b.weight?") {
+		t.Errorf("got %v", err)
+	}
+}

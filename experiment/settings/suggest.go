@@ -3,6 +3,7 @@ package settings
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -16,19 +17,31 @@ func Unknown(kind, name string, known []string) error {
 	return fmt.Errorf("unknown %s %.80q; choose from %s", kind, name, strings.Join(known, ", "))
 }
 
-// nearest returns the known name that name is most likely a slip for, or "".
+// nearest returns the known name that name is most likely a slip or short for, or "".
 func nearest(name string, known []string) (best string) {
 	const longestName = 80
-	if len(name) > longestName {
+	length := utf8.RuneCountInString(name)
+	if length > longestName {
 		return ""
 	}
-	least := max(len(name)/3, min(len(name)-1, 2)) + 1
+	least := max(length/3, min(length-1, 2)) + 1
 	for _, candidate := range known {
+		if length > 1 && initials(candidate) == fold(name) {
+			return candidate
+		}
 		if distance := levenshtein.ComputeDistance(fold(name), fold(candidate)); distance < least {
 			best, least = candidate, distance
 		}
 	}
 	return best
+}
+
+// initials returns lr for learning_rate.
+func initials(key string) (letters string) {
+	for word := range strings.SplitSeq(fold(key), "_") {
+		letters += word[:min(len(word), 1)]
+	}
+	return letters
 }
 
 // fold makes the spellings of a key equal.
