@@ -86,6 +86,34 @@ learners: [a2c, {name: tuned, configs: ["{scenario}-tuned.yaml"], scenarios: [fa
 	}
 }
 
+func TestPeopleSeeBestFitOnceWhenItIsTheBestHeuristic(t *testing.T) {
+	results := envtest.Must(Run(t.Context(), options(t, "seeds: 1\nheuristics: best-fit\nscenarios: fading\nlearners: a2c")))(t)
+	var text strings.Builder
+	if err := results.Write(&text, table.Text); err != nil || strings.Count(text.String(), "vs best-fit") != 1 {
+		t.Errorf("got %v:\n%s", err, &text)
+	}
+	if row := rowsOf(t, results)["fading a2c"]; row["vs_best_heuristic"] == nil || row["vs_best_heuristic"] != row["vs_best_fit"] {
+		t.Errorf("the row is %v", row)
+	}
+}
+
+func TestAnyLabelStaysTextAndGetsItsOwnPlot(t *testing.T) {
+	o := options(t, `
+seeds: 1
+heuristics: first-fit
+scenarios: [{name: 小, configs: fading}, {name: 大, configs: fading}, {name: ../Overview, configs: fading}]
+learners: {name: =<b>_%, set: {agent.name: a2c}}`)
+	envtest.Must(Run(t.Context(), o))(t)
+	for name, want := range map[string]string{
+		"unnamed.svg": ">小: fading", "unnamed-2.svg": ">大: fading", "Overview-2.svg": ">../Overview: fading", "overview.svg": ">=&lt;b&gt;_%<",
+		"results.md": `| =&lt;b&gt;\_% `, "results.tex": `=\textless{}b\textgreater{}\_\%`, "results.csv": ",'=<b>_%,", "seeds.csv": ",'=<b>_%,",
+	} {
+		if !strings.Contains(string(envtest.Must(os.ReadFile(filepath.Join(o.Out, name)))(t)), want) {
+			t.Errorf("%s lacks %s", name, want)
+		}
+	}
+}
+
 func TestAFailedJobIsReportedBesideTheOtherResults(t *testing.T) {
 	results, err := Run(t.Context(), options(t, "seeds: 1\nscenarios: fading\nlearners: [{name: odd, set: {agent.reward: none}}]"))
 	if !errors.As(err, new(jobs.Failures)) || rowsOf(t, results)["fading first-fit"] == nil || !strings.Contains(strings.Join(results.standings[0].notes, ""), "odd failed") {

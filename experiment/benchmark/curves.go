@@ -23,9 +23,10 @@ func (r *Results) drawCurves(dir string) error {
 		return cmp.Or(chart.Save(path+".png", panels...), chart.Save(path+".svg", panels...))
 	}
 	var panels []chart.Panel
+	files := jobs.Names{overviewName}
 	for _, s := range r.standings {
 		if panel, trained := s.curves(); trained {
-			if err := save(jobs.SafeName(s.name), panel); err != nil {
+			if err := save(files.Take(s.name), panel); err != nil {
 				return err
 			}
 			panels = append(panels, panel)
@@ -60,6 +61,7 @@ func (s *standing) curves() (lines chart.Lines, trained bool) {
 		shortest, longest = min(shortest, float64(runs[0].Steps)), max(longest, float64(runs[0].Steps))
 	}
 	lines = training.CurveChart(s.sim, baselines, series...)
+	lines.Title = s.labelled(lines.Title)
 	if longest > 3*shortest {
 		lines.X = "share of each learner's steps (%)"
 		for i, curve := range lines.Series {

@@ -77,7 +77,7 @@ func (s *Spec) validate() error {
 	if len(s.Seeds) == 0 || len(slices.Compact(slices.Sorted(slices.Values(s.Seeds)))) < len(s.Seeds) {
 		return errors.New("seeds must list at least one seed, and none twice")
 	}
-	var learners, files []string
+	var learners []string
 	for i, l := range s.Learners {
 		if l.Name == "" || slices.Contains(learners, l.Name) {
 			return fmt.Errorf("learners[%d].name: each learner needs a name of its own", i)
@@ -90,11 +90,9 @@ func (s *Spec) validate() error {
 		}
 	}
 	for i, scenario := range s.Scenarios {
-		file := strings.ToLower(jobs.SafeName(scenario.Name))
-		if scenario.Name == "" || file == overviewName || slices.Contains(files, file) {
-			return fmt.Errorf("scenarios[%d].name: each scenario needs a name of its own, for its plots", i)
+		if scenario.Name == "" || slices.ContainsFunc(s.Scenarios[:i], func(other Scenario) bool { return strings.EqualFold(other.Name, scenario.Name) }) {
+			return fmt.Errorf("scenarios[%d].name: each scenario needs a name of its own", i)
 		}
-		files = append(files, file)
 		for _, name := range slices.Sorted(maps.Keys(scenario.Learners)) {
 			if !slices.Contains(learners, name) {
 				return fmt.Errorf("scenarios[%d].learners.%s: %w", i, name, settings.Unknown("learner", name, learners))

@@ -84,16 +84,16 @@ func appendNew(list []string, item string) []string {
 }
 
 func (s *standing) table() *table.Table {
-	m, title := s.measure, s.title
-	if s.name != s.sim.Scenario.Name() {
-		title = s.name + ": " + title
+	m, vsLeader := s.measure, "vs "+s.leader.name+" [95%]"
+	if s.leader.name == evaluation.Baseline {
+		vsLeader = "" // people would see one column twice
 	}
 	t := &table.Table{
-		Title: title,
+		Title: s.labelled(s.title),
 		Columns: []table.Column{
 			{Key: "scenario"}, {Key: "policy", Header: "policy"}, m.Column("score", m.String()), {Key: "score_low"}, {Key: "score_high"},
 			m.Column("shortfall", "shortfall"), m.Difference("vs_best_fit", "vs best-fit [95%]"),
-			m.Difference("vs_best_heuristic", "vs "+s.leader.name+" [95%]"), {Key: "seeds", Header: "seeds"},
+			m.Difference("vs_best_heuristic", vsLeader), {Key: "seeds", Header: "seeds"},
 			m.Column("seed_min", "lowest"), m.Column("seed_max", "highest"), {Key: "steps"}, {Key: "best_heuristic"}, {Key: "measure"}, {Key: "trace"},
 		},
 		Notes: append([]string{fmt.Sprintf("%s The best heuristic on these episodes is %s. Intervals are paired, and resample both seeds and blocks of neighbouring episodes.",
@@ -111,6 +111,14 @@ func (s *standing) table() *table.Table {
 		}, r.seedCells(), context)...)
 	}
 	return t
+}
+
+// labelled puts the scenario's label before a title that would not show it.
+func (s *standing) labelled(title string) string {
+	if s.name == s.sim.Scenario.Name() {
+		return title
+	}
+	return s.name + ": " + title
 }
 
 // seedCells returns the number of seeds, their lowest and highest scores, and the steps of one.

@@ -47,7 +47,7 @@ func NewBatch(options Options) *Batch {
 // are not its error, but go into Failed. The trace's name completes the default of Out.
 func (b *Batch) Train(ctx context.Context, jobs []Job, traceName string) (dir string, err error) {
 	if b.Out == "" {
-		b.Out = filepath.Join("runs", SafeName(strings.TrimSuffix(filepath.Base(b.File), ".yaml")+"-"+traceName))
+		b.Out = filepath.Join("runs", safeName(strings.TrimSuffix(filepath.Base(b.File), ".yaml")+"-"+traceName))
 	}
 	dir = filepath.Join(b.Out, Subdir)
 	if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -47,7 +47,7 @@ func TestAKeyChangesWithContentAndNotWithPlace(t *testing.T) {
 
 func TestNamesStayInTheirDirectory(t *testing.T) {
 	for label, want := range map[string]string{"../../a b/c:": "a-b-c", "..": "unnamed", "-rf": "rf", strings.Repeat("x", 300): strings.Repeat("x", 80)} {
-		if got := SafeName(label); got != want {
+		if got := safeName(label); got != want {
 			t.Errorf("%q gives %q", label, got)
 		}
 	}

@@ -1,12 +1,9 @@
 package jobs
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/vmsched/vmsched"
@@ -80,7 +77,7 @@ func (p *Planner) Job(label string, c *config.Config) (Job, error) {
 		own.Trace.Path = settings.Name(path)
 	}
 	key, err := keyOf(own, s)
-	return Job{Name: SafeName(label) + "-" + key[:min(len(key), 10)], Key: key, Config: &own}, err
+	return Job{Name: safeName(label) + "-" + key[:min(len(key), 10)], Key: key, Config: &own}, err
 }
 
 func keyOf(c config.Config, s source) (string, error) {
@@ -94,13 +91,4 @@ func keyOf(c config.Config, s source) (string, error) {
 		*path = fmt.Sprintf("%x", sha256.Sum256(content))
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(c.YAML(), "%s %s %q", vmsched.Version(), s.digest, s.trace.Name))), nil
-}
-
-var unsafeRuns = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-
-// SafeName returns text as a short name for a file on any system.
-func SafeName(text string) string {
-	const longest = 80
-	name := unsafeRuns.ReplaceAllString(text, "-")
-	return cmp.Or(strings.Trim(name[:min(len(name), longest)], "-"), "unnamed")
 }

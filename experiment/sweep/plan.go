@@ -115,11 +115,7 @@ func (s *sweep) newContest(scenario string, c *config.Config) (*contest, error) 
 		return nil, err
 	}
 	s.Warn(sim.Trace.Notes...)
-	added := &contest{name: jobs.SafeName(scenario), sim: sim}
-	taken := func(other *contest) bool { return strings.EqualFold(other.name, added.name) }
-	for n := 2; slices.ContainsFunc(s.contests, taken); n++ {
-		added.name = fmt.Sprintf("%s-%d", jobs.SafeName(scenario), n)
-	}
+	added := &contest{name: s.names.Take(scenario), sim: sim}
 	s.contests = append(s.contests, added)
 	return added, nil
 }

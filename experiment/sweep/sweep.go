@@ -14,6 +14,7 @@ type sweep struct {
 	*jobs.Batch
 	spec     *Spec
 	contests []*contest
+	names    jobs.Names // of the contests
 }
 
 // Run trains what is not finished in Out, and writes the results there. If some jobs fail, it returns
