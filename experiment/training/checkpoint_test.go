@@ -2,21 +2,25 @@ package training
 
 import (
 	"bytes"
+	"context"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/internal/configtest"
 	"github.com/vmsched/vmsched/internal/envtest"
 	"github.com/vmsched/vmsched/internal/safetensors"
 )
 
-var update = flag.Bool("update", false, "write the checkpoint in testdata, for a new format version")
+var update = flag.Bool("update", false, "write the checkpoints in testdata, for a new format version")
 
 const keptCheckpoint = "checkpoint-v1.safetensors"
 
@@ -48,6 +52,50 @@ func TestTheFirstFormatStillResumes(t *testing.T) {
 	}
 	if curve := envtest.Must(resumeFrom(t, kept))(t).Curve; len(curve) != 4 || curve[1] != saved.Curve[1] || curve[3].Loss != 78 {
 		t.Errorf("the curve is %v", curve)
+	}
+}
+
+// Each sample was saved halfway through a run with the smallest settings that its learner takes.
+func TestEveryLearnersFirstFormatStillResumes(t *testing.T) {
+	replay := []string{"agent.envs=2", "agent.buffer_size=64", "agent.n_step=2", "agent.batch_size=8"}
+	for name, settings := range map[string][]string{
+		"dqn": replay, "sac": replay, "schedq": append([]string{"agent.guidance_size=16"}, replay...),
+		"a2c": {"agent.envs=2", "agent.num_steps=8"},
+		"ppo": {"agent.envs=2", "agent.num_steps=8", "agent.batch_size=8"},
+		"es":  {"agent.pairs=2", "agent.episodes=1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			sample := "checkpoint-v1-" + name + ".safetensors"
+			if *update {
+				o := options(t, t.TempDir(), append([]string{"agent=" + name, "N=1", "agent.hidden=[2]", "train.steps=1000"}, settings...)...)
+				interrupt(t, o, 500)
+				envtest.Must(0, os.WriteFile(filepath.Join("testdata", sample), read(t, o.Dir, checkpointFile), 0o666))(t)
+			}
+			kept := read(t, "testdata", sample)
+			saved, before, err := decodeCheckpoint(kept)
+			if err != nil {
+				t.Fatal(err)
+			}
+			o := Options{Registry: experiment.Builtin(), Dir: t.TempDir(), Resume: true}
+			o.Config = envtest.Must(config.Parse(o.Registry.Algorithms, sample, []byte(saved.Identity.Config)))(t)
+			o.Sim = envtest.Must(o.Config.Simulator())(t)
+			envtest.Must(0, os.WriteFile(filepath.Join(o.Dir, checkpointFile), kept, 0o666))(t)
+
+			stopped, stop := context.WithCancel(t.Context())
+			stop()
+			_, err = Run(stopped, o)
+			wantError(t, err, fmt.Sprint("saved at step ", saved.Steps))
+			_, after, _ := decodeCheckpoint(read(t, o.Dir, checkpointFile))
+			for name, tensor := range before.tensors {
+				// The open decisions' records are computed again, and processors may round them differently.
+				if !strings.HasSuffix(name, "records") && !bytes.Equal(tensor.Data, after.tensors[name].Data) {
+					t.Errorf("%s was not restored", name)
+				}
+			}
+			if curve := envtest.Must(Run(t.Context(), o))(t).Curve; len(curve) != 4 || curve[1] != saved.Curve[1] {
+				t.Errorf("the curve is %v", curve)
+			}
+		})
 	}
 }
 
