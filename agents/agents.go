@@ -5,6 +5,7 @@
 package agents
 
 import (
+	"github.com/vmsched/vmsched/agents/features"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/policy"
 )
@@ -30,6 +31,7 @@ type Task struct {
 	// Each episode starts with MinPMs to MaxPMs PMs. Zeros mean the scenario's own number.
 	MinPMs, MaxPMs int
 	Init           *policy.Policy        // if not nil, the policy to continue from
+	Features       *features.Layout      // if not nil, what a new network reads, in place of the settings' choice
 	Rewards        map[string]env.Reward // by name; nil means env.Rewards()
 }
 

@@ -46,22 +46,21 @@ func NewCore(task Task, c Common, afterstate bool) (*Core, error) {
 	if err := core.setActor(afterstate); err != nil {
 		return nil, err
 	}
-	if core.Layout.Flat && task.MinPMs != task.MaxPMs {
+	if core.Raw.Flat && task.MinPMs != task.MaxPMs {
 		return nil, errors.New("a flat network cannot train on a range of cluster sizes; use a shared one")
 	}
 	if task.MinPMs > 0 {
-		if err := core.Layout.Suits(task.MinPMs, task.Sim.Scenario.Nodes); err != nil {
+		if err := core.Raw.Suits(task.MinPMs, task.Sim.Scenario.Nodes); err != nil {
 			return nil, err
 		}
 	}
-	if err := policy.New(core.Layout, core.Actor).Check(&task.Sim.Scenario); err != nil {
+	if err := policy.New(core.Raw, core.Actor).Check(&task.Sim.Scenario); err != nil {
 		return nil, err
 	}
 	return core, core.standardize()
 }
 
 func (c *Core) standardize() (err error) {
-	c.Raw = c.Layout
 	if c.moments, err = c.measure(c.Raw); err != nil {
 		return err
 	}
@@ -77,14 +76,16 @@ func (c *Core) setActor(afterstate bool) (err error) {
 		if init.Layout.Afterstate != afterstate {
 			return errors.New("SchedQ's network values clusters and the other learners' score actions, so neither can continue from the other")
 		}
-		c.Layout, c.Actor = init.Layout, init.Network.Clone()
+		c.Raw, c.Actor = init.Layout, init.Network.Clone()
 		return nil
 	}
-	c.Layout, err = features.Compile(features.NewSpec(c.Task.Sim, c.common.Network == "flat", afterstate, c.common.Probes), nil)
+	if c.Raw = c.Task.Features; c.Raw == nil {
+		c.Raw, err = features.Compile(features.NewSpec(c.Task.Sim, c.common.Network == "flat", afterstate, c.common.Probes), nil)
+	}
 	if err != nil {
 		return err
 	}
-	if size := mlp.Size(c.widths(c.Layout.Inputs, c.Layout.Outputs)); size > maxParameters {
+	if size := mlp.Size(c.widths(c.Raw.Inputs, c.Raw.Outputs)); size > maxParameters {
 		return fmt.Errorf("the network would have %d parameters; the limit is %d", size, maxParameters)
 	}
 	c.Actor = c.NewScorer()
@@ -100,12 +101,12 @@ const outputGain = 0.01
 
 // NewScorer returns a new network with the inputs and outputs of the actor.
 func (c *Core) NewScorer() *mlp.Network {
-	return mlp.New(c.widths(c.Layout.Inputs, c.Layout.Outputs), outputGain, c.random.Rand)
+	return mlp.New(c.widths(c.Raw.Inputs, c.Raw.Outputs), outputGain, c.random.Rand)
 }
 
 // NewCritic returns a new network that values a state, hindsight included.
 func (c *Core) NewCritic() *mlp.Network {
-	return mlp.New(c.widths(c.Layout.CriticInputs, 1), outputGain, c.random.Rand)
+	return mlp.New(c.widths(c.Raw.CriticInputs, 1), outputGain, c.random.Rand)
 }
 
 // Policy implements Learner.

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/vmsched/vmsched/agents/features"
 	"github.com/vmsched/vmsched/agents/nn/kernel"
@@ -32,6 +33,8 @@ type Memory struct {
 
 	envs, slots int
 	width       int
+	ragged      bool // a decision has a record for each choice
+	mostRecords int  // in a slot
 	records     []float32
 	state       struct {
 		Head, Filled int64 // the newest slot, and the number of finished ones
@@ -39,8 +42,11 @@ type Memory struct {
 	}
 }
 
-func newMemory(envs, depth, width int) *Memory {
-	return &Memory{Steps: make([]Step, envs*(depth+1)), envs: envs, slots: depth + 1, width: width}
+// newMemory returns a memory that may grow to most bytes.
+func newMemory(envs, depth, width int, ragged bool, most int64) *Memory {
+	m := &Memory{Steps: make([]Step, envs*(depth+1)), envs: envs, slots: depth + 1, width: width, ragged: ragged}
+	m.mostRecords = int(most / 4 / int64(m.slots*width))
+	return m
 }
 
 // Depth returns the number of finished steps that the memory holds of each environment.
@@ -102,29 +108,36 @@ func (m *Memory) advance() {
 }
 
 // open writes decisions into the newest slot.
-func (m *Memory) open(batch *features.Batch, ragged bool) {
-	if !ragged && m.state.SlotRecords == 0 {
-		m.widen(m.envs)
-	} else if batch.Records.Cols > int(m.state.SlotRecords) {
-		// Clusters start empty, with few choices, so the first size leaves room for more.
-		m.widen(max(batch.Records.Cols*5/4, 8*m.envs))
+func (m *Memory) open(batch *features.Batch) error {
+	if err := m.makeRoom(batch.Records.Cols); err != nil {
+		return err
 	}
 	kernel.Records(m.records[m.state.Head*m.state.SlotRecords*int64(m.width):], &batch.Records)
 	steps := m.Steps[m.Index(0, 0):][:m.envs]
 	for d := range steps {
 		steps[d] = Step{First: int32(d), Records: 1}
-		if ragged {
+		if m.ragged {
 			steps[d] = Step{First: batch.Offsets[d], Records: batch.Offsets[d+1] - batch.Offsets[d]}
 		}
 	}
+	return nil
 }
 
-func (m *Memory) widen(slotRecords int) {
+func (m *Memory) makeRoom(slotRecords int) error {
+	switch {
+	case slotRecords <= int(m.state.SlotRecords):
+		return nil
+	case slotRecords > m.mostRecords:
+		return fmt.Errorf("the cluster has grown until the stored steps would pass the limit of %d GiB: keep fewer", maxMemory>>30)
+	case m.ragged: // clusters start empty, with few choices, so this leaves room for more
+		slotRecords = min(max(slotRecords*5/4, 8*m.envs), m.mostRecords)
+	}
 	records, old := make([]float32, m.slots*slotRecords*m.width), int(m.state.SlotRecords)*m.width
 	for slot := range min(m.Depth()+1, m.slots) {
 		copy(records[slot*slotRecords*m.width:], m.records[slot*old:][:old])
 	}
 	m.records, m.state.SlotRecords = records, int64(slotRecords)
+	return nil
 }
 
 func (m *Memory) sync(a Archive, name string) {

@@ -7,7 +7,7 @@ import (
 
 // played returns the memory of one environment that has taken the given steps, each with reward 1.
 func played(endings ...Ending) *Memory {
-	m := newMemory(1, len(endings), 1)
+	m := newMemory(1, len(endings), 1, false, maxMemory)
 	for i, ending := range endings {
 		m.Steps[i] = Step{Reward: 1, Ending: ending}
 		m.advance()
@@ -41,7 +41,7 @@ func TestAdvantagesStopAtTheEndOfAnEpisode(t *testing.T) {
 
 func TestDrawnStepsHaveTheirSuccessorsInMemory(t *testing.T) {
 	const envs, depth, n = 3, 10, 4
-	m, steps := newMemory(envs, depth, 1), make([]int32, 6000)
+	m, steps := newMemory(envs, depth, 1, false, maxMemory), make([]int32, 6000)
 	for range 2*depth + 5 {
 		m.advance()
 	}
@@ -57,5 +57,13 @@ func TestDrawnStepsHaveTheirSuccessorsInMemory(t *testing.T) {
 				t.Errorf("age %d is drawn %g times as often as its fair share", age, share)
 			}
 		}
+	}
+}
+
+func TestMemoryGrowsToItsLimitAndNoFurther(t *testing.T) {
+	const slots, width, records = 10, 5, 30
+	m := newMemory(1, slots-1, width, true, 4*slots*width*records)
+	if err := m.makeRoom(records); err != nil || len(m.records) != slots*width*records || m.makeRoom(records+1) == nil {
+		t.Errorf("it holds %d values: %v", len(m.records), err)
 	}
 }

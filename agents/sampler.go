@@ -27,10 +27,10 @@ type Sampler struct {
 	logits, probs, logProbs kernel.Matrix
 }
 
-// newSampler returns a sampler that remembers depth steps of each environment.
-func newSampler(core *Core, number, envs, depth int) (*Sampler, error) {
+// newSampler returns a sampler that remembers depth steps of each environment, in mostBytes or fewer.
+func newSampler(core *Core, number, envs, depth int, mostBytes int64) (*Sampler, error) {
 	s := &Sampler{
-		Random: NewRandom(core.Task.Seed, uint64(1+number)), Memory: newMemory(envs, depth, core.Layout.Width),
+		Random: NewRandom(core.Task.Seed, uint64(1+number)), Memory: newMemory(envs, depth, core.Layout.Width, core.Layout.Ragged(), mostBytes),
 		Open: core.NewBatch(), Choices: make([]int32, envs), core: core, encoder: core.Layout.NewEncoder(),
 	}
 	for range envs {
@@ -45,8 +45,7 @@ func newSampler(core *Core, number, envs, depth int) (*Sampler, error) {
 			return nil, err
 		}
 	}
-	s.observe()
-	return s, nil
+	return s, s.observe()
 }
 
 // restart begins a new episode that has a decision to make.
@@ -62,7 +61,7 @@ func (s *Sampler) restart(e *env.Env, requests int) error {
 	return errors.New("next to no VM of the training split fits an empty PM")
 }
 
-func (s *Sampler) observe() {
+func (s *Sampler) observe() error {
 	layout := s.core.Layout
 	s.decisions = s.encoder.Encode(s.observations)
 	hindsight := layout.Hindsight(&s.decisions.Records)
@@ -74,9 +73,9 @@ func (s *Sampler) observe() {
 		}
 		hindsight[column] = horizon / (left + horizon)
 	}
-	s.Memory.open(s.decisions, layout.Ragged())
 	s.Open.Records, s.Open.Offsets = s.decisions.Records, s.decisions.Offsets
 	s.Open.view()
+	return s.Memory.open(s.decisions)
 }
 
 // Actions returns the cluster's action for each choice of an open decision, or features.NoAction.
@@ -131,8 +130,7 @@ func (s *Sampler) Act(after func(environment int, step *Step)) error {
 		}
 	}
 	s.Memory.advance()
-	s.observe()
-	return nil
+	return s.observe()
 }
 
 // sync lists the sampler's state. An environment is kept as its episode and its actions so far.
@@ -150,7 +148,9 @@ func (s *Sampler) sync(a Archive, name string) {
 		}
 	}
 	if a.Restoring() && s.Memory.consistent() {
-		s.observe()
+		if err := s.observe(); err != nil {
+			a.Fail(err)
+		}
 	}
 }
 

@@ -47,7 +47,7 @@ func NewTeam(task Task, s Sampling, afterstate bool, batch, depth int) (*Team, e
 	t := &Team{Core: core, Samplers: make([]*Sampler, samplers), settings: s, errs: make([]error, samplers)}
 	t.runWork = func(i int) { t.errs[i] = t.work(i) }
 	return t, t.Each(func(i int) (err error) {
-		t.Samplers[i], err = newSampler(core, i, s.Envs/samplers, depth)
+		t.Samplers[i], err = newSampler(core, i, s.Envs/samplers, depth, maxMemory/int64(samplers))
 		return err
 	})
 }

@@ -17,6 +17,7 @@ import (
 const (
 	formatName    = "vmsched-policy"
 	formatVersion = 1
+	maxFileSize   = 1 << 30
 )
 
 // description is the JSON under the metadata key "policy".
@@ -50,6 +51,9 @@ func (p *Policy) Encode() []byte {
 
 // Load reads a policy file.
 func Load(path string) (*Policy, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
+		return nil, fmt.Errorf("%s: larger than the limit of %d GiB for a policy file", path, maxFileSize>>30)
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

@@ -140,3 +140,13 @@ func TestBadFileIsNamedWithTheCause(t *testing.T) {
 		t.Errorf("got the error %v for an absent file", err)
 	}
 }
+
+func TestAHugeFileIsRefusedUnread(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "huge")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 1<<30+1)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := policy.Load(path); err == nil || !strings.Contains(err.Error(), "limit of 1 GiB") {
+		t.Errorf("got %v", err)
+	}
+}

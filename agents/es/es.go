@@ -56,7 +56,7 @@ type learner struct {
 // trial is the result of one perturbation.
 type trial struct {
 	noise      []float32
-	gain, mean float64 // of the return: the positive sign's lead, and both signs' mean
+	gain, mean float64 // of the return: the root of the positive sign's lead, and both signs' mean
 	steps      int64
 	err        error
 }
@@ -143,6 +143,8 @@ func (l *learner) try(i int) {
 			t.gain, t.mean, t.steps = t.gain+float64(sign)*share, t.mean+share/2, t.steps+int64(tr.outcomes[j].Allocations)
 		}
 	}
+	// A few episodes lose very much. The root keeps them from deciding the step alone.
+	t.gain = math.Copysign(math.Sqrt(math.Abs(t.gain)), t.gain)
 	l.trials[i] = t
 }
 

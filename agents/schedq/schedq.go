@@ -68,11 +68,11 @@ type shard struct {
 	guide      *guide
 	potentials []float32 // by step of the memory: Φ(t-1)
 
-	batch          *agents.Batch
-	weights        kernel.Matrix
-	values, frozen kernel.Matrix
-	best           []int32
-	scratch        mlp.Scratch
+	batch            *agents.Batch
+	weights, changes kernel.Matrix
+	values, frozen   kernel.Matrix
+	best             []int32
+	scratch          mlp.Scratch
 }
 
 // NewLearner implements agents.Settings.
@@ -132,14 +132,15 @@ func (l *learner) act(i int) error {
 // greedy sets each choice to the action of b with the largest V(after) - V(before).
 func (l *learner) greedy(choices []int32, b *agents.Batch, sh *shard) {
 	l.value.Online.Forward(&sh.values, &b.Features, &sh.scratch)
-	values := sh.values.Row(0)
+	sh.changes.Resize(1, sh.values.Cols)
+	changes := sh.changes.Row(0)
+	l.Layout.Changes(changes, sh.values.Row(0), &b.Records, b.Offsets)
 	_, bases := l.Layout.Afterstates(&b.Records)
 	for d := range choices {
-		first, best, bestChange := b.Offsets[d], int32(-1), float32(0)
-		for j := first; j < b.Offsets[d+1]; j++ {
-			base := first + int32(bases[j])
-			if change := values[j] - values[base]; base != j && (best < 0 || change > bestChange) {
-				best, bestChange = j-first, change
+		first, best := b.Offsets[d], int32(-1)
+		for j := range b.Offsets[d+1] - first {
+			if isAction := int32(bases[first+j]) != j; isAction && (best < 0 || changes[first+j] > changes[first+best]) {
+				best = j
 			}
 		}
 		choices[d] = best

@@ -36,6 +36,7 @@ type Train struct {
 	Seed               uint64        `yaml:"seed" doc:"Seeds the network and the choice of episodes and actions."`
 	MinPMs             int           `yaml:"min_pms" range:"0,1000000" doc:"With max_pms, the range of cluster sizes that training episodes draw from; 0 means the cluster's own size."`
 	MaxPMs             int           `yaml:"max_pms" range:"0,1000000" doc:"The upper end of that range."`
+	Remix              int           `yaml:"remix" range:"0,100000000" doc:"Trains on this many VMs, remixed from the training split, in place of the split itself; 0 turns that off."`
 	Init               settings.Path `yaml:"init" doc:"A policy file or a run directory whose network training starts from."`
 	Validations        int           `yaml:"validations" range:"1,10000" doc:"How many times the policy is validated, at even intervals."`
 	ValidationEpisodes int           `yaml:"validation_episodes" range:"1,1000000" doc:"The episodes in one validation."`

@@ -17,6 +17,7 @@ import (
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/settings"
 	"github.com/vmsched/vmsched/internal/safetensors"
+	"github.com/vmsched/vmsched/policy"
 )
 
 const (
@@ -109,8 +110,8 @@ func (r *run) restore() (restored bool, err error) {
 		return false, fmt.Errorf("cannot resume %s: %w", r.Dir, err)
 	}
 	if len(saved.Curve) > 0 && !saved.Finished {
-		if r.learner.Sync(learner); learner.err != nil {
-			return false, fmt.Errorf("%s: %w", r.path(checkpointFile), learner.err)
+		if err := r.restoreLearner(saved.policy, learner); err != nil {
+			return false, fmt.Errorf("%s: %w", r.path(checkpointFile), err)
 		}
 		fmt.Fprintf(r.Log, "resuming at step %d\n", saved.Steps)
 	}
@@ -122,6 +123,20 @@ func (r *run) restore() (restored bool, err error) {
 	}
 	r.checkpoint, r.began = saved, r.began.Add(-time.Duration(saved.Seconds*float64(time.Second)))
 	return true, nil
+}
+
+// restoreLearner keeps to the features that the run began with, which a later release may not declare.
+func (r *run) restoreLearner(exported []byte, state *archive) error {
+	p, err := policy.Decode(exported)
+	if err != nil {
+		return err
+	}
+	r.task.Features, r.learner = p.Layout, nil
+	if err := r.setLearner(); err != nil {
+		return err
+	}
+	r.learner.Sync(state)
+	return state.err
 }
 
 // mayChange lists the keys that cannot alter a run, or whose files are compared by content.

@@ -47,6 +47,7 @@ type run struct {
 	measure    evaluation.Measure
 	validation evaluation.Suite
 	heuristics []experiment.Named
+	task       agents.Task
 	learner    agents.Learner
 	began      time.Time // as if the run had never been interrupted
 }
@@ -89,21 +90,44 @@ func (r *run) prepare() (err error) {
 	if r.heuristics, err = r.Registry.Policies(r.Sim, train.Compare...); err != nil {
 		return fmt.Errorf("train.compare: %w", err)
 	}
-	task := agents.Task{Sim: r.Sim, Seed: train.Seed, Steps: train.Steps, MinPMs: train.MinPMs, MaxPMs: train.MaxPMs, Rewards: r.Registry.Rewards}
 	r.Identity = identity{Config: string(r.Config.YAML()), Trace: r.Sim.Trace.Digest(), TraceName: r.Sim.Trace.Name, Program: vmsched.Version()}
+	if err := r.setTask(); err != nil {
+		return err
+	}
+	if err := r.setLearner(); err != nil {
+		return err
+	}
+	return r.learner.Policy().Check(&r.Sim.Scenario)
+}
+
+func (r *run) setTask() (err error) {
+	train := &r.Config.Train
+	r.task = agents.Task{Sim: r.Sim, Seed: train.Seed, Steps: train.Steps, MinPMs: train.MinPMs, MaxPMs: train.MaxPMs, Rewards: r.Registry.Rewards}
 	if train.Init != "" {
-		if task.Init, err = policy.Load(experiment.PolicyPath(string(train.Init))); err == nil {
-			err = task.Init.Check(&r.Sim.Scenario)
+		if r.task.Init, err = policy.Load(experiment.PolicyPath(string(train.Init))); err == nil {
+			err = r.task.Init.Check(&r.Sim.Scenario)
 		}
 		if err != nil {
 			return fmt.Errorf("train.init: %w", err)
 		}
-		r.Identity.Init = fmt.Sprintf("%x", sha256.Sum256(task.Init.Encode()))
+		r.Identity.Init = fmt.Sprintf("%x", sha256.Sum256(r.task.Init.Encode()))
 	}
-	if r.learner, err = r.Config.Agent.Settings.NewLearner(task); err != nil {
+	if train.Remix == 0 {
+		return nil
+	}
+	remixed, err := r.Sim.Trace.Remix(train.Seed, train.Remix)
+	if err != nil {
+		return fmt.Errorf("train.remix: %w", err)
+	}
+	r.task.Sim, err = env.NewSimulator(r.Sim.Scenario, remixed)
+	return err
+}
+
+func (r *run) setLearner() (err error) {
+	if r.learner, err = r.Config.Agent.Settings.NewLearner(r.task); err != nil {
 		return fmt.Errorf("%s: %w", r.Config.Agent.Name, err)
 	}
-	return r.learner.Policy().Check(&r.Sim.Scenario)
+	return nil
 }
 
 // open restores the checkpoint, or writes the first, and makes the other files agree with it.

@@ -184,6 +184,20 @@ func TestInitStartsWhereTheOtherRunEnded(t *testing.T) {
 	}
 }
 
+func TestARemixChangesTrainingButNotValidationAndResumesExactly(t *testing.T) {
+	plain := envtest.Must(Run(t.Context(), options(t, t.TempDir())))(t)
+	whole, broken := options(t, t.TempDir(), "train.remix=20000"), options(t, t.TempDir(), "train.remix=20000")
+	remixed := envtest.Must(Run(t.Context(), whole))(t)
+	if remixed.Curve[1].Loss == plain.Curve[1].Loss || !bytes.Equal(read(t, plain.Dir, "baselines.csv"), read(t, whole.Dir, "baselines.csv")) {
+		t.Errorf("the curves are %v and %v", plain.Curve, remixed.Curve)
+	}
+	interrupt(t, broken, 5000)
+	envtest.Must(Run(t.Context(), broken.resumed()))(t)
+	if !slices.Equal(timeless(t, whole.Dir), timeless(t, broken.Dir)) {
+		t.Error("the resumed run differs")
+	}
+}
+
 func TestAFullDiskDamagesNothing(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("needs /dev/full")
