@@ -80,7 +80,9 @@ func (c *Core) setActor(afterstate bool) (err error) {
 		return nil
 	}
 	if c.Raw = c.Task.Features; c.Raw == nil {
-		c.Raw, err = features.Compile(features.NewSpec(c.Task.Sim, c.common.Network == "flat", afterstate, c.common.Probes), nil)
+		spec := features.NewSpec(c.Task.Sim, c.common.Network == "flat", afterstate, c.common.Probes)
+		spec.Scarcity = c.common.Scarcity
+		c.Raw, err = features.Compile(spec, nil)
 	}
 	if err != nil {
 		return err

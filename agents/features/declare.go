@@ -62,6 +62,9 @@ func (d declaration) sharedScore() {
 		lost := d.slots(before, probe).minus(d.slots(after, probe))
 		d.g.output(lost.min(d.g.constant(2)), d.slack(after, probe))
 	}
+	if d.Scarcity {
+		d.scarcity(before, after)
+	}
 }
 
 // sharedValue declares one PM of the cluster as it would stand after the placement.
@@ -107,6 +110,20 @@ func (d declaration) position() {
 	}
 }
 
+// scarcity declares what an action takes, measured against what the other PMs have: the slots that it
+// costs, of which the cluster's last count most, and how far its PM stands out as the one with most room.
+func (d declaration) scarcity(before, after pm) {
+	for _, probe := range d.Probes {
+		all, lost := d.slots(before, probe).total(), d.slots(before, probe).minus(d.slots(after, probe))
+		d.g.output(all.squash(2).minus(all.minus(lost).squash(2)).scale(4))
+	}
+	if d.Typical != (trace.Vector{}) {
+		mild := d.typicalRoom(before).squared()
+		sharp := mild.squared().squared()
+		d.g.output(d.share(mild, mild.total()), sharp.over(sharp.total().max(d.g.constant(tiny*tiny*tiny*tiny))))
+	}
+}
+
 // nodes declares what is free on each node, with more detail near zero.
 func (d declaration) nodes(p pm) {
 	for _, node := range p {
@@ -125,14 +142,19 @@ func (d declaration) measures(p pm) []expr {
 		usable, lopsided = append(usable, least), append(lopsided, fold(free, expr.max).minus(least))
 	}
 	room := fold(usable, expr.plus)
-	measures := []expr{fold(lopsided, expr.plus), room.times(room).scale(0.25)}
+	measures := []expr{fold(lopsided, expr.plus), room.squared().scale(0.25)}
 	if d.Typical != (trace.Vector{}) {
-		measures = append(measures, fold(d.rooms(p, Probe{PerNode: d.Typical}), expr.plus))
+		measures = append(measures, d.typicalRoom(p))
 	}
 	if len(p) == 2 {
 		measures = append(measures, usable[0].gap(usable[1]))
 	}
 	return measures
+}
+
+// typicalRoom returns the nodes' worth of the most common flavour that a PM holds.
+func (d declaration) typicalRoom(p pm) expr {
+	return fold(d.rooms(p, Probe{PerNode: d.Typical}), expr.plus)
 }
 
 // bulk returns the request's size, by which changes to a PM are measured.

@@ -94,6 +94,7 @@ func (a expr) less(b expr) expr     { return a.op(kernel.Less, b) }
 func (a expr) floor() expr          { return a.op(kernel.Floor, a) }
 func (a expr) total() expr          { return a.g.add(Node{Kind: Total, A: a.at}) }
 func (a expr) scale(x float64) expr { return a.times(a.g.constant(x)) }
+func (a expr) squared() expr        { return a.times(a) }
 func (a expr) gap(b expr) expr      { return a.max(b).minus(a.min(b)) }
 
 // squash maps [0, ∞) onto [0, 1), reaching one half at the given value.

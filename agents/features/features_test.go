@@ -51,7 +51,9 @@ func TestTheEncoderComputesWhatIsDeclared(t *testing.T) {
 		scenario.Nodes, scenario.Requests = 1+variant%2, 300
 		scenario.Machines[1].Capacity = trace.Size(64, 128)
 		sim := envtest.Simulator(t, scenario, trace.Synthesize(1, 3000))
-		layout := envtest.Must(features.Compile(features.NewSpec(sim, false, variant >= 2, 4), nil))(t)
+		spec := features.NewSpec(sim, false, variant >= 2, 4)
+		spec.Scarcity = true
+		layout := envtest.Must(features.Compile(spec, nil))(t)
 		encoder, envs := layout.NewEncoder(), []*env.Env{sim.NewEnv(nil), sim.NewEnv(nil)}
 		observations := []*env.Observation{
 			envtest.Must(envs[0].Reset(env.Episode{PMs: 2}))(t), envtest.Must(envs[1].Reset(env.Episode{Start: 900, PMs: 30}))(t),

@@ -36,6 +36,8 @@ type Spec struct {
 	Typical trace.Vector `json:"typical,omitzero"`
 	// Probes are request sizes of which a shared network sees how many still fit.
 	Probes []Probe `json:"probes,omitempty"`
+	// Scarcity shows a shared network that scores actions how rare the room is that each one takes.
+	Scarcity bool `json:"scarcity,omitempty"`
 }
 
 // Probe is a request size.

@@ -30,9 +30,9 @@ var Algorithm = agents.Algorithm{Name: "schedq", Steps: 5_000_000, Defaults: fun
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
 		Exploration: agents.Exploration{StartEpsilon: 0.3, EndEpsilon: 0.05, ExplorationFraction: 0.3},
-		DeltaReward: 50, Guidance: 0.25, GuidanceSize: 65536,
+		DeltaReward: 300, Guidance: 0.25, GuidanceSize: 65536,
 	}
-	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.98, 16, 20
+	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.99, 16, 20
 	return s
 }}
 

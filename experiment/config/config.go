@@ -40,7 +40,7 @@ type Train struct {
 	Init               settings.Path `yaml:"init" doc:"A policy file or a run directory whose network training starts from."`
 	Validations        int           `yaml:"validations" range:"1,10000" doc:"How many times the policy is validated, at even intervals."`
 	ValidationEpisodes int           `yaml:"validation_episodes" range:"1,1000000" doc:"The episodes in one validation."`
-	Keep               string        `yaml:"keep" choices:"best,last" doc:"Which policy is exported: the best on validation, or the last, for a reward that pursues another objective."`
+	Keep               string        `yaml:"keep" choices:"best,last" doc:"Which policy is exported: the best on validation, or the last, for a reward that pursues another objective or a validation that is too noisy to rank them."`
 	CheckpointSeconds  float64       `yaml:"checkpoint_seconds" range:"0,1e9" doc:"The wall time between checkpoints."`
 	Compare            []string      `yaml:"compare" doc:"The heuristics on the learning curve and in the closing table; [] means all."`
 }

@@ -30,7 +30,9 @@ var (
 // Untrained returns a policy for sim with random weights and biases.
 func Untrained(t testing.TB, sim *env.Simulator, kind Kind) *policy.Policy {
 	t.Helper()
-	layout := envtest.Must(features.Compile(features.NewSpec(sim, kind.Flat, kind.Afterstate, 3), nil))(t)
+	spec := features.NewSpec(sim, kind.Flat, kind.Afterstate, 3)
+	spec.Scarcity = true
+	layout := envtest.Must(features.Compile(spec, nil))(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	network := mlp.New([]int{layout.Inputs, 12, 8, layout.Outputs}, 1, random)
 	for i := range network.Params {
