@@ -117,7 +117,7 @@ func (r *run) setTask() (err error) {
 	}
 	remixed, err := r.Sim.Trace.Remix(train.Seed, train.Remix)
 	if err != nil {
-		return fmt.Errorf("train.remix: %w", err)
+		return fmt.Errorf("train.remix: %w; set it to 0", err)
 	}
 	r.task.Sim, err = env.NewSimulator(r.Sim.Scenario, remixed)
 	return err
