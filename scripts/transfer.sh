@@ -1,38 +1,42 @@
 #!/usr/bin/env bash
 # Checks that the policies of configs/benchmark-best.yaml hold up away from where they were trained.
-# Prints a CSV row for each case: the shortfall (trimmed, in waiting) of the seed-1 policy, best-fit and the best heuristic.
+# Prints a CSV row for each case: the shortfall (trimmed, in waiting) of the policies, best-fit and the best heuristic.
 #
 #   scripts/transfer.sh TRACE RESULTS_DIR [synthetic] [sizes] [shapes] [from-synthetic]
 set -euo pipefail
 trace=$1 results=$2
 shift 2
-vmsched=${VMSCHED:-vmsched} scenarios=(fading recovering expansion waiting)
+vmsched=${VMSCHED:-vmsched} configs=$(dirname "$0")/../configs/best scenarios=(fading recovering expansion waiting)
+heuristics=(best-fit first-fit pack-balance balance-fit fgd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-trained() { ls -td "$results/jobs/$1-es-1-"* | head -n 1; }
-
-# compare CHECK CASE SCENARIO POLICY [eval flags]
-compare() {
-  local label=$1,$2,$3 scenario=$3 policy=$4
-  shift 4
-  "$vmsched" eval -config "$scenario" -format csv -policy "$policy" "$@" \
-    -policy best-fit -policy first-fit -policy pack-balance -policy balance-fit -policy fgd |
-    awk -F, -v label="$label" '
-      NR == 1 { for (i = 1; i <= NF; i++) if ($i ~ /shortfall$/) column = i; next }
-      $1 == "bound" { next }
-      ++row == 1 { learned = $column; next }
-      row == 2 { bestFit = $column }
-      row == 2 || $column < least { least = $column; name = $1 }
-      END { printf "%s,%.3f,%.3f,%s,%.3f\n", label, learned, bestFit, name, least }'
+# trained SCENARIO SEED... prints a -policy flag for the latest run of each seed.
+trained() {
+  for seed in "${@:2}"; do echo "-policy=$(ls -td "$results/jobs/$1-es-$seed-"* | head -n 1)"; done
 }
 
-# retrain SCENARIO [train flags] prints the run directory.
-retrain() {
-  local out
-  out=$(mktemp -u "$scratch/XXXXXX")
-  "$vmsched" train -config "best/$1" -out "$out" -set eval.episodes=20 "${@:2}" >/dev/null
-  echo "$out"
+# retrained SCENARIO [train flags] trains for a quarter of the config's steps, and prints a -policy flag.
+retrained() {
+  local out steps
+  out=$(mktemp -u "$scratch/XXXXXX") steps=$(sed -n 's/.*steps: \([0-9]*\).*/\1/p' "$configs/$1.yaml")
+  "$vmsched" train -config "$configs/$1.yaml" -out "$out" -set eval.episodes=20 \
+    -set train.validations=1 -set train.steps=$((steps / 4)) "${@:2}" >/dev/null
+  echo "-policy=$out"
+}
+
+# compare CASE [eval flags] reads -policy flags, and reports the mean of those policies.
+compare() {
+  local policies
+  mapfile -t policies
+  "$vmsched" eval -config "$scenario" -format csv "${policies[@]}" "${heuristics[@]/#/-policy=}" "${@:2}" |
+    awk -F, -v label="$check,$1,$scenario" -v n=${#policies[@]} '
+      NR == 1 { for (i = 1; i <= NF; i++) if ($i ~ /shortfall$/) column = i; next }
+      $1 == "bound" { next }
+      ++row <= n { learned += $column / n; next }
+      row == n + 1 { bestFit = $column }
+      row == n + 1 || $column < least { least = $column; name = $1 }
+      END { printf "%s,%.3f,%.3f,%s,%.3f\n", label, learned, bestFit, name, least }'
 }
 
 echo check,case,scenario,learned,best_fit,best_heuristic,its_shortfall
@@ -40,21 +44,24 @@ for check in "$@"; do
   for scenario in "${scenarios[@]}"; do
     case $check,$scenario in
     synthetic,*)
-      for seed in $(seq 101 120); do
-        compare "$check" "$seed" "$scenario" "$(trained "$scenario")" -set "trace.seed=$seed" -set eval.episodes=150
+      for case in $(seq 101 120); do
+        trained "$scenario" $((1 + case % 5)) | compare "$case" -set "trace.seed=$case" -set eval.episodes=300
       done
       ;;
     sizes,fading | sizes,recovering)
       for pms in $([ "$scenario" = fading ] && echo 20 50 100 || echo 3 10 20); do
-        compare "$check" "$pms" "$scenario" "$(trained "$scenario")" -trace "$trace" -set "cluster_args.N=$pms" -set eval.episodes=300
+        trained "$scenario" 1 2 3 4 5 | compare "$pms" -trace "$trace" -set "cluster_args.N=$pms" -set eval.episodes=500
       done
       ;;
     shapes,*)
-      shape=(-trace "$trace" -set cluster_args.CPU=48 -set cluster_args.MEM=96 -set cluster_args.double_thr=16)
-      compare "$check" 48-96-16 "$scenario" "$(retrain "$scenario" "${shape[@]}")" "${shape[@]}"
+      for case in 48-96-16 32-128-8 64-128-32; do
+        IFS=- read -r cpu mem threshold <<<"$case"
+        shape=(-trace "$trace" -set "cluster_args.CPU=$cpu" -set "cluster_args.MEM=$mem" -set "cluster_args.double_thr=$threshold")
+        retrained "$scenario" "${shape[@]}" | compare "$case" "${shape[@]}"
+      done
       ;;
     from-synthetic,*)
-      compare "$check" 20M-steps "$scenario" "$(retrain "$scenario" -set train.steps=20000000)" -trace "$trace"
+      retrained "$scenario" | compare real -trace "$trace"
       ;;
     esac
   done
