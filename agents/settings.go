@@ -24,7 +24,7 @@ type Common struct {
 	Network      string  `yaml:"network" doc:"shared scores each PM with one network and runs on any number of PMs; flat sees the whole sorted cluster."`
 	Hidden       []int   `yaml:"hidden" doc:"The widths of the hidden ReLU layers."`
 	Probes       int     `yaml:"probes" doc:"A shared network sees how many VMs of this many large, common flavours still fit."`
-	Scarcity     bool    `yaml:"scarcity" doc:"A shared network also sees how rare the room is that a placement takes; a decision takes a fifth longer. SchedQ ignores it."`
+	Scarcity     bool    `yaml:"scarcity" doc:"A shared network also sees how rare the room is that a placement takes. Such a policy is a fifth slower and may do badly on clusters far larger than in training. SchedQ ignores it."`
 	Reward       string  `yaml:"reward" doc:"risk, misfit, shortfall, placement, cpu, income, or one of your own."`
 	LearningRate float32 `yaml:"learning_rate" doc:"Adam's step size at the start; it falls in a straight line to a hundredth of that."`
 }

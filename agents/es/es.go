@@ -20,7 +20,7 @@ import (
 // Algorithm is ES.
 var Algorithm = agents.Algorithm{Name: "es", Steps: 50_000_000, Defaults: func() agents.Settings {
 	s := &Settings{Common: agents.DefaultCommon(), Pairs: 32, Episodes: 4, Sigma: 0.1, WeightDecay: 0.01}
-	s.LearningRate, s.Hidden, s.Scarcity = 0.03, []int{16}, true
+	s.LearningRate, s.Hidden = 0.03, []int{16}
 	return s
 }}
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/vmsched/vmsched/agents"
+	"github.com/vmsched/vmsched/agents/features"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
@@ -96,6 +97,31 @@ func TestEveryLearnersFirstFormatStillResumes(t *testing.T) {
 				t.Errorf("the curve is %v", curve)
 			}
 		})
+	}
+}
+
+// otherRelease stands for a release that declares other features for the same settings.
+type otherRelease struct {
+	agents.Settings `yaml:",inline"`
+}
+
+func (s otherRelease) NewLearner(task agents.Task) (_ agents.Learner, err error) {
+	if task.Features, err = features.Compile(features.NewSpec(task.Sim, false, false, 1), nil); err != nil {
+		return nil, err
+	}
+	return s.Settings.NewLearner(task)
+}
+
+func TestAResumedRunKeepsItsFeatures(t *testing.T) {
+	other := options(t, t.TempDir())
+	other.Config.Agent.Settings = otherRelease{other.Config.Agent.Settings}
+	envtest.Must(Run(t.Context(), other))(t)
+	want := timeless(t, other.Dir)
+	other.Dir = t.TempDir()
+	interrupt(t, other, 5000)
+	envtest.Must(Run(t.Context(), options(t, other.Dir).resumed()))(t)
+	if got := timeless(t, other.Dir); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
