@@ -192,6 +192,6 @@ func describe(sim *env.Simulator) map[string]any {
 		"name": s.Name(), "nodes": s.Nodes, "machines": machines, "resources": resources, "unit": trace.Unit,
 		"warmup": s.Warmup, "metered": s.Metered(), "expands": s.Overflow == env.Expand,
 		"objective": measure.Name, "label": measure.Label, "bounded": measure.Bounded, "measure": measure.String(),
-		"trace": evaluation.TraceLabel(sim), "vms": len(sim.Trace.VMs),
+		"trace": sim.Trace.Label(), "vms": len(sim.Trace.VMs),
 	}
 }

@@ -47,7 +47,7 @@ func (r *Results) overview() *table.Table {
 	for _, s := range r.standings {
 		t.Columns = append(t.Columns, s.measure.Column("", s.name))
 		t.Notes = append(t.Notes, fmt.Sprintf("%s: %s. %s", s.name, s.measure, s.measure.Direction()))
-		traces = appendNew(traces, evaluation.TraceLabel(s.sim))
+		traces = appendNew(traces, s.sim.Trace.Label())
 		for _, row := range s.rows {
 			if row.seeds == nil {
 				names = appendNew(names, row.name)
@@ -99,7 +99,7 @@ func (s *standing) table() *table.Table {
 		Notes: append([]string{fmt.Sprintf("%s The best heuristic on these episodes is %s. Intervals are paired, and resample both seeds and blocks of neighbouring episodes.",
 			m.Direction(), s.leader.name)}, s.notes...),
 	}
-	context := []any{s.leader.name, m.String(), evaluation.TraceLabel(s.sim)}
+	context := []any{s.leader.name, m.String(), s.sim.Trace.Label()}
 	if m.Bounded {
 		t.Add(slices.Concat([]any{s.name, "bound", s.bound}, make([]any, 9), context)...)
 	}
@@ -140,7 +140,7 @@ func (r *Results) seeds() *table.Table {
 	for _, s := range r.standings {
 		for _, row := range s.rows {
 			for _, run := range row.seeds {
-				t.Add(s.name, row.name, run.Seed, run.score, run.Validation, run.BestSteps, run.Steps, run.Seconds, evaluation.TraceLabel(s.sim), run.Version)
+				t.Add(s.name, row.name, run.Seed, run.score, run.Validation, run.BestSteps, run.Steps, run.Seconds, s.sim.Trace.Label(), run.Version)
 			}
 		}
 	}

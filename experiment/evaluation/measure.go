@@ -95,13 +95,10 @@ func NewBootstrap(sim *env.Simulator, outcomes []env.Outcome) *stats.Bootstrap {
 func Setting(sim *env.Simulator) string {
 	name := sim.Trace.Name
 	if sim.Trace.Synthetic {
-		name = TraceLabel(sim) + " trace"
+		name = sim.Trace.Label() + " trace"
 	}
 	return fmt.Sprintf("%s, %s, %s", sim.Scenario.Name(), counted(len(sim.Scenario.Machines), "PM"), name)
 }
-
-// TraceLabel returns the label of a simulator's trace.
-func TraceLabel(sim *env.Simulator) string { return sim.Trace.Label() }
 
 // SizeLabel spells out a size, as in "2 cores, 4 GB". It names GPUs and disk only if there are any.
 func SizeLabel(size trace.Vector) string {

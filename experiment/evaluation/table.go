@@ -125,7 +125,7 @@ func (r *Report) detailColumns(m Measure) (columns []column) {
 	constant := func(key string, value any) column {
 		return column{table.Column{Key: key}, func([]env.Outcome) any { return value }, value}
 	}
-	return append(columns, constant("episodes", len(r.Baseline)), constant("scenario", s.Name()), constant("trace", TraceLabel(r.Sim)))
+	return append(columns, constant("episodes", len(r.Baseline)), constant("scenario", s.Name()), constant("trace", r.Sim.Trace.Label()))
 }
 
 // resources returns those that some PM has.
@@ -193,7 +193,7 @@ func (r *Report) PerEpisode() *table.Table {
 		add("core_hours", func(o *env.Outcome) any { return o.CoreHours })
 		add("work", func(o *env.Outcome) any { return o.Work })
 	}
-	label := any(TraceLabel(r.Sim))
+	label := any(r.Sim.Trace.Label())
 	add("trace", func(*env.Outcome) any { return label })
 	for _, result := range r.Results {
 		for i := range result.Outcomes {

@@ -58,7 +58,7 @@ func (r *Results) table(c *contest) *table.Table {
 			gain = s.mean() - leader.Validation
 		}
 		t.Add(slices.Concat([]any{c.name, rank}, s.cells(), []any{
-			s.mean(), lowest, highest, len(s.runs), gain, leader.Name, m.String(), evaluation.TraceLabel(c.sim), best,
+			s.mean(), lowest, highest, len(s.runs), gain, leader.Name, m.String(), c.sim.Trace.Label(), best,
 		})...)
 	}
 	if len(ranked) < len(c.settings) {
@@ -78,7 +78,7 @@ func (r *Results) runs() *table.Table {
 		for _, s := range c.settings {
 			for _, run := range s.runs {
 				t.Add(slices.Concat([]any{c.name}, s.cells(),
-					[]any{run.Seed, run.Validation, run.BestSteps, run.Steps, evaluation.TraceLabel(c.sim), runDir(run)})...)
+					[]any{run.Seed, run.Validation, run.BestSteps, run.Steps, c.sim.Trace.Label(), runDir(run)})...)
 			}
 		}
 	}

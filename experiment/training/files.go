@@ -19,7 +19,7 @@ import (
 func (r *run) rewriteFiles() error {
 	baselines := table.Table{Columns: []table.Column{{Key: "policy"}, {Key: "validation"}, {Key: "trace"}}}
 	for _, b := range r.Baselines {
-		baselines.Add(b.Name, b.Validation, evaluation.TraceLabel(r.Sim))
+		baselines.Add(b.Name, b.Validation, r.Sim.Trace.Label())
 	}
 	events := tensorboard.Header(r.began)
 	for i := range r.Curve {
@@ -55,7 +55,7 @@ func (r *run) writeMetrics() error {
 		if i > 0 {
 			loss = p.Loss
 		}
-		t.Add(p.Steps, p.Seconds, loss, p.Validation, r.shortfall(p), evaluation.TraceLabel(r.Sim))
+		t.Add(p.Steps, p.Seconds, loss, p.Validation, r.shortfall(p), r.Sim.Trace.Label())
 	}
 	return t.Save(r.path(MetricsFile), table.CSV)
 }

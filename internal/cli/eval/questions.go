@@ -84,7 +84,7 @@ func (q *questions) plan(settings *config.Config, sim *env.Simulator, named []ex
 		return nil, err
 	}
 	t = plan.Table()
-	t.Title += fmt.Sprintf(": %s, %s", evaluation.TraceLabel(sim), suite.Source)
+	t.Title += fmt.Sprintf(": %s, %s", sim.Trace.Label(), suite.Source)
 	if settings.Prices.Illustrative() {
 		t.Notes = append(t.Notes, "Income is at illustrative prices.")
 	}
