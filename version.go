@@ -22,8 +22,9 @@ const (
 
 // sources holds the code that decides what a run learns. A pattern cannot leave out tests, so the hash does.
 //
-//go:embed go.mod agents baselines energy/*.go env/*.go env/trace/*.go policy/*.go internal/safetensors internal/sheet
-//go:embed experiment/config experiment/evaluation experiment/stats experiment/training/*.go
+//go:embed go.mod agents baselines energy/*.go env/*.go env/trace/*.go policy/*.go policy/features policy/mlp
+//go:embed internal/kernel internal/safetensors internal/sheet
+//go:embed experiment/config experiment/evaluation internal/stats experiment/training/*.go
 var sources embed.FS
 
 // Version returns the release and a hash of the code that decides results, so it is equal for every

@@ -12,7 +12,7 @@ import (
 // TestTheVersionCoversAllThatTrainingImports fails when a new package needs a place in sources.
 func TestTheVersionCoversAllThatTrainingImports(t *testing.T) {
 	harmless := map[string]bool{
-		"configs": true, "experiment/chart": true, "experiment/table": true, "experiment/tensorboard": true, "experiment/settings": true,
+		"configs": true, "internal/chart": true, "internal/table": true, "internal/tensorboard": true, "internal/settings": true,
 		"experiment": true, "env/trace/catalog": true, "internal/atomicfile": true, "internal/parallel": true, "internal/progress": true,
 	}
 	err := fs.WalkDir(sources, ".", func(name string, _ fs.DirEntry, _ error) error {

@@ -5,9 +5,9 @@
 package agents
 
 import (
-	"github.com/vmsched/vmsched/agents/features"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/policy"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 // Algorithm is a way to learn.

@@ -3,10 +3,10 @@ package agents
 import (
 	"slices"
 
-	"github.com/vmsched/vmsched/agents/features"
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Batch presents B decisions to networks. Whatever the kind of network, scores come as a K x B matrix

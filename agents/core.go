@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vmsched/vmsched/agents/features"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/policy"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Core is the part of a learner that does not depend on its algorithm.

@@ -3,8 +3,8 @@ package agents
 import (
 	"errors"
 
-	"github.com/vmsched/vmsched/agents/nn/kernel"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Replay holds the settings of the learners that replay old steps.

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // OnPolicy holds the settings that A2C and PPO share.

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/vmsched/vmsched/agents/features"
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 // Sampler steps some environments in lockstep, on one goroutine, and remembers their steps.

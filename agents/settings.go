@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vmsched/vmsched/agents/features"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 // The limits on settings, far above real use.

@@ -3,10 +3,10 @@ package agents
 import (
 	"math"
 
-	"github.com/vmsched/vmsched/agents/features"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // moments holds the mean and the deviation of each feature. Networks learn on standardised features.

@@ -13,7 +13,7 @@ const (
 	throughputNames = "throughput|ops|ssj_ops"
 )
 
-var utilizationNames = [trace.Resources]string{"cpu|cpu_percent|cpu_utilization|load", "mem|memory|mem_percent", "gpu|gpu_percent", "disk|disk_percent|disk_utilization"}
+var utilizationNames = [trace.Extra]string{"cpu|cpu_percent|cpu_utilization|load", "mem|memory|mem_percent", "gpu|gpu_percent", "disk|disk_percent|disk_utilization"}
 
 // ReadPoints reads a CSV file with the columns cpu, watts and throughput, and any of mem, gpu and
 // disk. A column is in per cent if a cell is above 1 or has the sign, and holds shares otherwise.
@@ -26,13 +26,13 @@ func ReadPoints(path string) ([]Point, error) {
 	if err := s.Header(utilizationNames[trace.CPU], wattsNames, throughputNames); err != nil {
 		return nil, err
 	}
-	var columns [trace.Resources]sheet.Column
+	var columns [trace.Extra]sheet.Column
 	for r, name := range utilizationNames {
 		columns[r] = s.Column(name)
 	}
 	watts, throughput := s.Column(wattsNames), s.Column(throughputNames)
 	var points []Point
-	var percent [trace.Resources]bool
+	var percent [trace.Extra]bool
 	for s.Next() {
 		point := Point{Watts: s.Float(watts), Throughput: s.Float(throughput)}
 		if err := point.validate(); err != nil {

@@ -11,56 +11,6 @@ import (
 // ErrIllegalAction is returned for a placement that the cluster cannot make.
 var ErrIllegalAction = errors.New("illegal action")
 
-// Machine is a type of PM.
-type Machine struct {
-	Capacity trace.Vector // of one NUMA node
-	Power    PowerModel   // nil if energy is not measured
-}
-
-// Layout describes a cluster.
-type Layout struct {
-	Machines   []Machine      // one for each PM; PMs added later repeat the list in order
-	Nodes      int            // NUMA nodes in a PM: 1 or 2
-	SplitAbove trace.Quantity // on two nodes, a VM with more memory than this takes half from each
-}
-
-// Uniform returns a layout of identical two-node PMs, each node with cpu cores and mem GB.
-func Uniform(pms int, cpu, mem, splitAboveGB float64) Layout {
-	machines := make([]Machine, pms)
-	for pm := range machines {
-		machines[pm].Capacity = trace.Size(cpu, mem)
-	}
-	return Layout{Machines: machines, Nodes: 2, SplitAbove: trace.Amount(splitAboveGB)}
-}
-
-// Validate reports the first reason why no cluster can have this layout.
-func (l Layout) Validate() error {
-	if l.Nodes != 1 && l.Nodes != 2 {
-		return fmt.Errorf("a PM has 1 or 2 NUMA nodes, not %d", l.Nodes)
-	}
-	if len(l.Machines) == 0 {
-		return errors.New("the cluster has no PMs")
-	}
-	for pm, m := range l.Machines {
-		if m.Capacity[trace.CPU] <= 0 || m.Capacity[trace.Mem] <= 0 || !m.Capacity.Holds(&trace.Vector{}) {
-			return fmt.Errorf("PM %d needs some CPU and memory, and no negative capacity", pm)
-		}
-	}
-	return nil
-}
-
-func (l *Layout) machine(pm int) *Machine { return &l.Machines[pm%len(l.Machines)] }
-
-// LargestNode returns the most of each resource that any node has.
-func (l Layout) LargestNode() (largest trace.Vector) {
-	for _, m := range l.Machines {
-		for r, capacity := range m.Capacity {
-			largest[r] = max(largest[r], capacity)
-		}
-	}
-	return largest
-}
-
 // Request is a VM to place.
 type Request struct {
 	Size    trace.Vector

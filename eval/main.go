@@ -2,9 +2,9 @@
 package main
 
 import (
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/cli/eval"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/internal/cli"
-	"github.com/vmsched/vmsched/internal/cli/eval"
 )
 
 func main() { cli.Main(eval.Command(experiment.Builtin())) }

@@ -20,7 +20,7 @@ import (
 	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/energy"
 	"github.com/vmsched/vmsched/env"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 	"github.com/vmsched/vmsched/policy"
 )
 

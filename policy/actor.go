@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vmsched/vmsched/agents/features"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Actor acts as a Policy does, on one goroutine. The network's parameters may change between calls.

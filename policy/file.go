@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vmsched/vmsched/agents/features"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/internal/safetensors"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/vmsched/vmsched/agents/features"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // ErrNoRoom is returned for a VM that fits nowhere.

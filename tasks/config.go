@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // config is a Model as a YAML file gives it.

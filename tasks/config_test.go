@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vmsched/vmsched/experiment/chart"
-	"github.com/vmsched/vmsched/experiment/settings"
-	"github.com/vmsched/vmsched/experiment/table"
+	"github.com/vmsched/vmsched/internal/chart"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/settings"
+	"github.com/vmsched/vmsched/internal/table"
 	"github.com/vmsched/vmsched/tasks"
 )
 

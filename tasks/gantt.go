@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/vmsched/vmsched/experiment/chart"
+	"github.com/vmsched/vmsched/internal/chart"
 )
 
 const (

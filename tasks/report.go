@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vmsched/vmsched/experiment/table"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 // Table returns a row for each task, with the summary in its notes.

@@ -2,9 +2,9 @@
 package main
 
 import (
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/cli/train"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/internal/cli"
-	"github.com/vmsched/vmsched/internal/cli/train"
 )
 
 func main() { cli.Main(train.Command(experiment.Builtin())) }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/evaluation"
-	"github.com/vmsched/vmsched/experiment/settings"
 	"github.com/vmsched/vmsched/experiment/training"
+	"github.com/vmsched/vmsched/internal/settings"
 	"github.com/vmsched/vmsched/internal/sheet"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
+	"github.com/vmsched/vmsched/internal/kernel"
 )
 
 // Algorithm is DQN.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/internal/parallel"
 	"github.com/vmsched/vmsched/policy"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Algorithm is ES.

@@ -3,7 +3,7 @@ package nn
 import (
 	"math"
 
-	"github.com/vmsched/vmsched/agents/nn/kernel"
+	"github.com/vmsched/vmsched/internal/kernel"
 )
 
 // Softmax sets probs and logProbs, K x B, to the distribution that each column

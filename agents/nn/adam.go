@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/vmsched/vmsched/agents/nn/kernel"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/internal/kernel"
 	"github.com/vmsched/vmsched/internal/parallel"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // An Optimizer holds the settings of Adam.

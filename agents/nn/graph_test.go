@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/vmsched/vmsched/agents/nn/kernel"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // filled returns a matrix with NaN for padding.

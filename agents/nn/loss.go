@@ -1,6 +1,6 @@
 package nn
 
-import "github.com/vmsched/vmsched/agents/nn/kernel"
+import "github.com/vmsched/vmsched/internal/kernel"
 
 // meanLoss adds the mean of the terms that compute returns. Its slopes are the
 // derivatives of their sum by the first input, the only one with a gradient.

@@ -10,7 +10,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/vmsched/vmsched/agents/nn/kernel"
+	"github.com/vmsched/vmsched/internal/kernel"
 )
 
 type matrix = *kernel.Matrix

@@ -1,6 +1,6 @@
 package nn
 
-import "github.com/vmsched/vmsched/agents/nn/kernel"
+import "github.com/vmsched/vmsched/internal/kernel"
 
 // Spread turns src, 1 x C, into dst, K x B. Sample b owns the columns from
 // offsets[b] up to offsets[b+1], which become the first rows of column b. K is

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // A learner trains PPO's losses on random batches that depend on the step alone.

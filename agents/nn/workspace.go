@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/vmsched/vmsched/agents/nn/kernel"
+	"github.com/vmsched/vmsched/internal/kernel"
 )
 
 // A workspace lends out matrices for intermediate results, valid until reset.

@@ -21,8 +21,8 @@ import (
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Algorithm is SchedQ.

@@ -2,16 +2,16 @@
 package main
 
 import (
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/cli/eval"
+	"github.com/vmsched/vmsched/cli/exportcmd"
+	"github.com/vmsched/vmsched/cli/sweepcmd"
+	"github.com/vmsched/vmsched/cli/taskscmd"
+	"github.com/vmsched/vmsched/cli/tracecmd"
+	"github.com/vmsched/vmsched/cli/train"
+	"github.com/vmsched/vmsched/cli/viewcmd"
+	"github.com/vmsched/vmsched/cli/workercmd"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/internal/cli"
-	"github.com/vmsched/vmsched/internal/cli/eval"
-	"github.com/vmsched/vmsched/internal/cli/exportcmd"
-	"github.com/vmsched/vmsched/internal/cli/sweepcmd"
-	"github.com/vmsched/vmsched/internal/cli/taskscmd"
-	"github.com/vmsched/vmsched/internal/cli/tracecmd"
-	"github.com/vmsched/vmsched/internal/cli/train"
-	"github.com/vmsched/vmsched/internal/cli/viewcmd"
-	"github.com/vmsched/vmsched/internal/cli/workercmd"
 )
 
 func main() { cli.Main(command(experiment.Builtin())) }

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/vmsched/vmsched/baselines"
+	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/internal/cli"
 	"github.com/vmsched/vmsched/internal/configtest"
 	"github.com/vmsched/vmsched/internal/envtest"
 )

@@ -7,8 +7,8 @@ import (
 	"runtime"
 
 	"github.com/vmsched/vmsched"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
-	"github.com/vmsched/vmsched/internal/cli"
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/internal/kernel"
 )
 
 var versionCommand = cli.Command{

@@ -15,7 +15,11 @@ import (
 // arrival, the order of events and the splits. Names, ids and the form of the file do not count.
 func (t *Trace) Digest() string {
 	hash := sha256.New()
-	buffer := fmt.Appendf(make([]byte, 0, 1<<16), "%d %d\n", t.Flavors, t.Splits())
+	sizes := make([][]Quantity, len(t.Flavors))
+	for f := range sizes {
+		sizes[f] = t.Flavors[f][:Extra+len(t.Extras)]
+	}
+	buffer := fmt.Appendf(make([]byte, 0, 1<<16), "%d %d\n", sizes, t.Splits())
 	for i, created := range t.Events {
 		vm := &t.VMs[i]
 		at, flavor := vm.Release, int32(noFlavor)
@@ -24,6 +28,9 @@ func (t *Trace) Digest() string {
 		}
 		buffer = binary.LittleEndian.AppendUint64(buffer, uint64(i)<<32|uint64(uint32(flavor)))
 		buffer = binary.LittleEndian.AppendUint64(buffer, uint64(at-t.VMs[0].Arrival))
+		if created && vm.Terms != 0 {
+			buffer = fmt.Appendf(buffer, "%#v", t.Terms[vm.Terms])
+		}
 		if len(buffer) > 1<<15 {
 			hash.Write(buffer)
 			buffer = buffer[:0]
@@ -79,7 +86,7 @@ func (t *Trace) consistent() bool {
 	}
 	released, deleted := int32(0), 0
 	for _, vm := range t.VMs {
-		if uint(vm.Flavor) >= uint(len(t.Flavors)) || vm.Released < released || int(vm.Released) > len(t.Releases) {
+		if uint(vm.Flavor) >= uint(len(t.Flavors)) || uint(vm.Terms) >= uint(len(t.Terms)) || vm.Released < released || int(vm.Released) > len(t.Releases) {
 			return false
 		}
 		if released = vm.Released; vm.Release != Never {

@@ -40,6 +40,9 @@ func (t *Trace) numberFlavors() {
 		*f = place[*f] - 1
 	}
 	t.Flavors = used
+	if len(t.Terms) == 0 {
+		t.Terms = []Terms{{}}
+	}
 }
 
 // Resources returns CPU, Mem, and each other resource that some VM asks for.

@@ -46,9 +46,9 @@ const (
 	sourceName = "source"
 )
 
-var resourceColumnNames = [Resources]string{"cpu|cpus|cores|vcpu|vcpus|cpu_cores", "mem|memory|ram|mem_gb|memory_gb|ram_gb", "gpu|gpus", "disk|disk_gb"}
+var resourceColumnNames = [Extra]string{"cpu|cpus|cores|vcpu|vcpus|cpu_cores", "mem|memory|ram|mem_gb|memory_gb|ram_gb", "gpu|gpus", "disk|disk_gb"}
 
-func (o *Options) measures() [Resources]Measure { return [...]Measure{o.CPU, o.Mem, o.GPU, o.Disk} }
+func (o *Options) measures() [Extra]Measure { return [...]Measure{o.CPU, o.Mem, o.GPU, o.Disk} }
 
 // Validate reports the first option that cannot be right for any file.
 func (o *Options) Validate() error {

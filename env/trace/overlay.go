@@ -19,7 +19,7 @@ func (t *Trace) Overlay(load int) (*Trace, error) {
 	}
 	out := &Trace{
 		Name: fmt.Sprintf("%s ×%d", t.Name, load), Synthetic: t.Synthetic, Notes: t.Notes,
-		Flavors: t.Flavors, VMs: make([]VM, 0, n*load),
+		Flavors: t.Flavors, Terms: t.Terms, Extras: t.Extras, VMs: make([]VM, 0, n*load),
 	}
 	s := t.Splits()
 	out.splits = Splits{out.addCopies(t, s.Train, load), out.addCopies(t, s.Validation, load), out.addCopies(t, s.Test, load)}

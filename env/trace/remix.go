@@ -33,7 +33,7 @@ func (t *Trace) Remix(seed uint64, vms int) (*Trace, error) {
 		streams[vm.Flavor%remixStreams] = append(streams[vm.Flavor%remixStreams], vm)
 	}
 
-	out, random := &Trace{Name: t.Name, Synthetic: t.Synthetic, Flavors: t.Flavors}, rand.New(rand.NewPCG(seed, 1))
+	out, random := &Trace{Name: t.Name, Synthetic: t.Synthetic, Flavors: t.Flavors, Terms: t.Terms, Extras: t.Extras}, rand.New(rand.NewPCG(seed, 1))
 	for now := Time(0); len(out.VMs) < vms && now < Never/2; now += period {
 		for _, stream := range streams {
 			for range remixCopies[random.IntN(len(remixCopies))] {
@@ -56,7 +56,7 @@ func (t *Trace) Remix(seed uint64, vms int) (*Trace, error) {
 // appendStretch appends the VMs that arrive within length of from, moved so that from becomes to.
 func appendStretch(dst, vms []VM, from, length, to Time) []VM {
 	for i := sort.Search(len(vms), func(i int) bool { return vms[i].Arrival >= from }); i < len(vms) && vms[i].Arrival < from+length; i++ {
-		dst = append(dst, VM{Arrival: vms[i].Arrival - from + to, Release: vms[i].Release - from + to, Flavor: vms[i].Flavor})
+		dst = append(dst, VM{Arrival: vms[i].Arrival - from + to, Release: vms[i].Release - from + to, Flavor: vms[i].Flavor, Terms: vms[i].Terms})
 	}
 	return dst
 }

@@ -38,7 +38,7 @@ func TestARemixDependsOnItsSeedAndTheTrainingSplitAlone(t *testing.T) {
 	source, changed := Synthesize(1, 10_000), make([]Request, 10_000)
 	end := source.Splits().Train.End
 	for i, vm := range source.VMs {
-		changed[i] = Request{source.Flavors[vm.Flavor], vm.Arrival, vm.Release - vm.Arrival}
+		changed[i] = Request{source.Flavors[vm.Flavor], vm.Arrival, vm.Release - vm.Arrival, Terms{}}
 		if i >= end {
 			changed[i].Size = Size(7, 3)
 		}

@@ -11,6 +11,7 @@ type VM struct {
 	Arrival Time
 	Release Time  // Never if the VM is not deleted
 	Flavor  int32 // index into Trace.Flavors
+	Terms   int32 // index into Trace.Terms
 	// Released counts the entries of Trace.Releases that come before this VM's creation.
 	Released int32
 }
@@ -20,6 +21,8 @@ type Trace struct {
 	Name      string
 	Synthetic bool
 	Flavors   []Vector // the distinct request sizes, in order of first use
+	Terms     []Terms  // the distinct ones; the first is the zero value
+	Extras    []string // the names of the resources from position Extra on
 	VMs       []VM     // in order of creation
 	Releases  []int32  // the numbers of the VMs that are deleted, in order of release
 	// Notes tells, with counts, what reading the file skipped or reinterpreted. Commands print them.
@@ -34,6 +37,7 @@ type Request struct {
 	Size     Vector
 	Arrival  Time
 	Lifetime Time // Never if the VM is not deleted
+	Terms    Terms
 }
 
 // New builds a trace from requests, keeping their order within an instant. Releases at an instant
@@ -41,13 +45,14 @@ type Request struct {
 func New(name string, requests []Request) *Trace {
 	t := &Trace{Name: name, VMs: make([]VM, len(requests))}
 	var flavors flavorSet
+	var terms termsSet
 	for i, r := range requests {
-		t.VMs[i] = VM{Arrival: r.Arrival, Release: Never, Flavor: flavors.add(r.Size)}
+		t.VMs[i] = VM{Arrival: r.Arrival, Release: Never, Flavor: flavors.add(r.Size), Terms: terms.add(r.Terms)}
 		if r.Lifetime != Never {
 			t.VMs[i].Release = r.Arrival + r.Lifetime
 		}
 	}
-	t.Flavors = flavors.sizes
+	t.Flavors, t.Terms = flavors.sizes, terms.list()
 	t.sortArrivals()
 	t.orderReleases()
 	t.numberFlavors()

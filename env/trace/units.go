@@ -20,14 +20,15 @@ const (
 	Mem
 	GPU
 	Disk
-	Resources
+	Extra     // the first of the resources that a config names
+	Resources = Extra + 4
 )
 
 // ResourceNames holds the names of the resources in configs, traces and reports.
-var ResourceNames = [Resources]string{"cpu", "mem", "gpu", "disk"}
+var ResourceNames = [Extra]string{"cpu", "mem", "gpu", "disk"}
 
 // UnitNames holds the unit of each resource, for people.
-var UnitNames = [Resources]string{"cores", "GB", "GPUs", "GB disk"}
+var UnitNames = [Extra]string{"cores", "GB", "GPUs", "GB disk"}
 
 // Vector holds an amount of each resource.
 type Vector [Resources]Quantity
@@ -41,6 +42,10 @@ func (v *Vector) Add(w *Vector) {
 	v[1] += w[1]
 	v[2] += w[2]
 	v[3] += w[3]
+	v[4] += w[4]
+	v[5] += w[5]
+	v[6] += w[6]
+	v[7] += w[7]
 }
 
 // Sub subtracts w from v.
@@ -49,16 +54,18 @@ func (v *Vector) Sub(w *Vector) {
 	v[1] -= w[1]
 	v[2] -= w[2]
 	v[3] -= w[3]
+	v[4] -= w[4]
+	v[5] -= w[5]
+	v[6] -= w[6]
+	v[7] -= w[7]
 }
 
-// Equal reports whether v and w are the same. Unlike ==, it is inlined.
-func (v *Vector) Equal(w *Vector) bool {
-	return (v[0]^w[0])|(v[1]^w[1])|(v[2]^w[2])|(v[3]^w[3]) == 0
-}
+// Equal reports whether v and w are the same. It is quicker than == where they differ.
+func (v *Vector) Equal(w *Vector) bool { return v[0] == w[0] && v[1] == w[1] && *v == *w }
 
 // Holds reports whether v has at least w of every resource.
 func (v *Vector) Holds(w *Vector) bool {
-	return (v[0]-w[0])|(v[1]-w[1])|(v[2]-w[2])|(v[3]-w[3]) >= 0
+	return (v[0]-w[0])|(v[1]-w[1])|(v[2]-w[2])|(v[3]-w[3])|(v[4]-w[4])|(v[5]-w[5])|(v[6]-w[6])|(v[7]-w[7]) >= 0
 }
 
 // Time is an instant or a duration, in microseconds.

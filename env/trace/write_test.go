@@ -22,8 +22,8 @@ func rewritten(t *testing.T, tr *Trace, layout Layout) *Trace {
 
 func TestBothLayoutsGiveBackTheSameTrace(t *testing.T) {
 	fine := New("fine", []Request{
-		{Vector{2, Unit / 1024, Unit * 46 / 100, 999_999*Unit + 2}, 1, maxTime - 2},
-		{Size(1, 1.234), 4e9*Second + 1, Never},
+		{Vector{2, Unit / 1024, Unit * 46 / 100, 999_999*Unit + 2}, 1, maxTime - 2, Terms{}},
+		{Size(1, 1.234), 4e9*Second + 1, Never, Terms{}},
 	})
 	for _, tr := range []*Trace{Synthesize(1, 5000), fine} {
 		for _, layout := range []Layout{RowLayout, EventLayout} {

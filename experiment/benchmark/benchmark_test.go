@@ -13,9 +13,9 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/jobs"
-	"github.com/vmsched/vmsched/experiment/table"
 	"github.com/vmsched/vmsched/internal/configtest"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/table"
 	"github.com/vmsched/vmsched/policy"
 )
 

@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/vmsched/vmsched/experiment/chart"
 	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/experiment/training"
+	"github.com/vmsched/vmsched/internal/chart"
 )
 
 const overviewName = "overview"

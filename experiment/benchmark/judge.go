@@ -7,8 +7,8 @@ import (
 
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/evaluation"
-	"github.com/vmsched/vmsched/experiment/stats"
 	"github.com/vmsched/vmsched/experiment/training"
+	"github.com/vmsched/vmsched/internal/stats"
 	"github.com/vmsched/vmsched/policy"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/vmsched/vmsched/experiment/evaluation"
-	"github.com/vmsched/vmsched/experiment/table"
 	"github.com/vmsched/vmsched/internal/atomicfile"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 // Results is the outcome of a benchmark.

@@ -12,8 +12,8 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/capacity"
-	"github.com/vmsched/vmsched/experiment/chart"
 	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/internal/chart"
 	"github.com/vmsched/vmsched/internal/envtest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment/evaluation"
-	"github.com/vmsched/vmsched/experiment/table"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 // tally is how the requests of one flavour fared, summed over episodes.
@@ -52,7 +52,7 @@ func FlavorTable(sim *env.Simulator, results []evaluation.Result) *table.Table {
 	})
 	for _, f := range flavors {
 		row := []any{evaluation.SizeLabel(sizes[f])}
-		for _, amount := range sizes[f] {
+		for _, amount := range sizes[f][:trace.Extra] {
 			row = append(row, amount.Float())
 		}
 		row = append(row, tallies[0][f].requests)

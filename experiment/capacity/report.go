@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vmsched/vmsched/experiment/chart"
-	"github.com/vmsched/vmsched/experiment/table"
+	"github.com/vmsched/vmsched/internal/chart"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 // Table returns each policy's answer.

@@ -6,11 +6,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/cli/eval"
+	"github.com/vmsched/vmsched/cli/train"
+	"github.com/vmsched/vmsched/cli/viewcmd"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/internal/cli"
-	"github.com/vmsched/vmsched/internal/cli/eval"
-	"github.com/vmsched/vmsched/internal/cli/train"
-	"github.com/vmsched/vmsched/internal/cli/viewcmd"
 )
 
 // Main runs train, eval or view, as the process's first argument says. It exits the process on an error.

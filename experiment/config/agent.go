@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/vmsched/vmsched/agents"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 const defaultAgent = "schedq"

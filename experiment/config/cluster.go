@@ -7,7 +7,7 @@ import (
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 const maxPMs = 1_000_000

@@ -12,8 +12,8 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
-	"github.com/vmsched/vmsched/experiment/settings"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // layoutOf loads a built-in config, a cluster_args section with the file a.csv beside it, and

@@ -15,7 +15,7 @@ import (
 	"github.com/vmsched/vmsched/configs"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // Config holds every setting of an experiment. [Load] returns one that is valid and has no default

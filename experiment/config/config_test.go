@@ -13,8 +13,8 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
-	"github.com/vmsched/vmsched/experiment/settings"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 var algorithms = experiment.Builtin().Algorithms

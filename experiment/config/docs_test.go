@@ -10,9 +10,9 @@ import (
 
 	"github.com/vmsched/vmsched/experiment/benchmark"
 	"github.com/vmsched/vmsched/experiment/config"
-	"github.com/vmsched/vmsched/experiment/settings"
-	"github.com/vmsched/vmsched/experiment/table"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/settings"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 var update = flag.Bool("update", false, "rewrite the tables of keys in docs/configuration.md")

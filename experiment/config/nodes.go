@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 	"github.com/vmsched/vmsched/internal/sheet"
 )
 
@@ -74,11 +74,11 @@ func sameType(g, h Group) bool {
 	return reflect.DeepEqual(g, h)
 }
 
-var nodeColumnNames = [trace.Resources]string{"cpu|cpus|cores|cpu_cores", "mem|memory|ram|mem_gb|memory_gb|ram_gb", "gpu|gpus", "disk|disk_gb"}
+var nodeColumnNames = [trace.Extra]string{"cpu|cpus|cores|cpu_cores", "mem|memory|ram|mem_gb|memory_gb|ram_gb", "gpu|gpus", "disk|disk_gb"}
 
 type nodeColumns struct {
-	amount, times            [trace.Resources]sheet.Column
-	per                      [trace.Resources]float64
+	amount, times            [trace.Extra]sheet.Column
+	per                      [trace.Extra]float64
 	count, sleep, idle, peak sheet.Column
 }
 
@@ -101,7 +101,7 @@ func (n *NodeList) findColumns(s *sheet.Reader) (c nodeColumns, err error) {
 }
 
 func (c *nodeColumns) group(s *sheet.Reader, numaNodes int) Group {
-	var size [trace.Resources]float64
+	var size [trace.Extra]float64
 	for r, amount := range c.amount {
 		if r > trace.Mem && !s.Has(amount) {
 			continue

@@ -8,7 +8,7 @@ import (
 	"github.com/vmsched/vmsched/energy"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // Power is the power model of a type of PM: a straight line, or measurements.
@@ -31,7 +31,7 @@ type Utilization struct {
 }
 
 func (u Utilization) shares() [trace.Resources]float64 {
-	return [...]float64{u.CPU, u.Mem, u.GPU, u.Disk}
+	return [trace.Resources]float64{u.CPU, u.Mem, u.GPU, u.Disk}
 }
 
 // PowerPoint is one measurement of a PM.

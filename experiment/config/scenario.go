@@ -6,7 +6,7 @@ import (
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // Env holds the rules of an episode.
@@ -73,7 +73,7 @@ func (c *Config) Scenario() (env.Scenario, error) {
 	e, p := &c.Env, &c.Prices
 	s := env.Scenario{
 		Layout: layout, Release: e.AllowRelease, Requests: e.Requests, Warmup: e.Warmup, SaveEnergy: e.Objective == "energy",
-		Prices: env.Prices{PerUnit: [...]float64{p.CPU, p.Mem, p.GPU, p.Disk}, PerFlavor: map[trace.Vector]float64{}},
+		Prices: env.Prices{PerUnit: [trace.Resources]float64{p.CPU, p.Mem, p.GPU, p.Disk}, PerFlavor: map[trace.Vector]float64{}},
 	}
 	for _, f := range p.Flavors {
 		s.Prices.PerFlavor[vector(f.CPU, f.Mem, f.GPU, f.Disk)] = f.Price

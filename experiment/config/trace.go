@@ -3,7 +3,7 @@ package config
 import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/env/trace/catalog"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // Trace says where the requests come from.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/experiment/stats"
-	"github.com/vmsched/vmsched/experiment/table"
+	"github.com/vmsched/vmsched/internal/stats"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 // Measure is the statistic by which a scenario ranks policies: the mean of its objective, or in
@@ -103,7 +103,7 @@ func Setting(sim *env.Simulator) string {
 // SizeLabel spells out a size, as in "2 cores, 4 GB". It names GPUs and disk only if there are any.
 func SizeLabel(size trace.Vector) string {
 	var parts []string
-	for resource, amount := range size {
+	for resource, amount := range size[:trace.Extra] {
 		unit := trace.UnitNames[resource]
 		if amount == trace.Unit {
 			unit = strings.TrimSuffix(unit, "s")

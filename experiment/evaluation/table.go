@@ -7,9 +7,9 @@ import (
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/experiment/stats"
-	"github.com/vmsched/vmsched/experiment/table"
 	"github.com/vmsched/vmsched/internal/parallel"
+	"github.com/vmsched/vmsched/internal/stats"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 // column is a column of the summary, with the way to fill it.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // Options says what a benchmark or a sweep runs, and where.

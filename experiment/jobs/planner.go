@@ -12,7 +12,7 @@ import (
 	"github.com/vmsched/vmsched/env/trace/catalog"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // Planner makes jobs, and runs them on this machine. It reads each trace once. It is safe for

@@ -10,8 +10,8 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/jobs"
-	"github.com/vmsched/vmsched/experiment/settings"
 	"github.com/vmsched/vmsched/experiment/training"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // contest holds the settings that are validated on the same episodes under the same rules. Only

@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"github.com/vmsched/vmsched/experiment/benchmark"
-	"github.com/vmsched/vmsched/experiment/chart"
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/experiment/jobs"
-	"github.com/vmsched/vmsched/experiment/table"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/atomicfile"
+	"github.com/vmsched/vmsched/internal/chart"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 // Results is the outcome of a sweep. Nothing in it depends on where or when the jobs ran.

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/vmsched/vmsched/experiment/config"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // Spec is the content of a sweep file.

@@ -14,9 +14,9 @@ import (
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/jobs"
-	"github.com/vmsched/vmsched/experiment/table"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/table"
 )
 
 // scorer is an Executor that trains nothing and gives each job the score that it returns.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/experiment/config"
-	"github.com/vmsched/vmsched/experiment/settings"
 	"github.com/vmsched/vmsched/internal/safetensors"
+	"github.com/vmsched/vmsched/internal/settings"
 	"github.com/vmsched/vmsched/policy"
 )
 

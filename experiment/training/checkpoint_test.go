@@ -12,13 +12,13 @@ import (
 	"testing"
 
 	"github.com/vmsched/vmsched/agents"
-	"github.com/vmsched/vmsched/agents/features"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/internal/configtest"
 	"github.com/vmsched/vmsched/internal/envtest"
 	"github.com/vmsched/vmsched/internal/safetensors"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 var update = flag.Bool("update", false, "write the checkpoints in testdata, for a new format version")

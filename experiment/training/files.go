@@ -9,10 +9,10 @@ import (
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/experiment/chart"
 	"github.com/vmsched/vmsched/experiment/evaluation"
-	"github.com/vmsched/vmsched/experiment/table"
-	"github.com/vmsched/vmsched/experiment/tensorboard"
+	"github.com/vmsched/vmsched/internal/chart"
+	"github.com/vmsched/vmsched/internal/table"
+	"github.com/vmsched/vmsched/internal/tensorboard"
 )
 
 // rewriteFiles drops whatever a killed process wrote after its last checkpoint.

@@ -17,9 +17,9 @@ import (
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/experiment/chart"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/internal/chart"
 	"github.com/vmsched/vmsched/internal/progress"
 	"github.com/vmsched/vmsched/policy"
 )

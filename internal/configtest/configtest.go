@@ -7,8 +7,8 @@ import (
 
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
-	"github.com/vmsched/vmsched/experiment/settings"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 var tiny = []string{"trace.vms=6000", "train.steps=12000", "train.validations=3", "train.validation_episodes=6", "eval.episodes=12"}

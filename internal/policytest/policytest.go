@@ -6,12 +6,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/vmsched/vmsched/agents/features"
-	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/internal/envtest"
 	"github.com/vmsched/vmsched/policy"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Kind is a kind of network.

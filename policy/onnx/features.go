@@ -3,9 +3,9 @@ package onnx
 import (
 	"fmt"
 
-	"github.com/vmsched/vmsched/agents/features"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
 	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 // columns describes the places at which the network is run. A feature is a float tensor that

@@ -1,8 +1,8 @@
 package onnx
 
 import (
-	"github.com/vmsched/vmsched/agents/features"
 	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 // flatScores runs a flat network on the sorted view, and puts its outputs back in physical order.

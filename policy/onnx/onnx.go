@@ -6,9 +6,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/vmsched/vmsched/agents/nn/mlp"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/policy"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // The values of the output "action" that are not actions.

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vmsched/vmsched/agents/features"
-	"github.com/vmsched/vmsched/agents/nn/kernel"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/kernel"
 	"github.com/vmsched/vmsched/internal/policytest"
 	"github.com/vmsched/vmsched/policy"
+	"github.com/vmsched/vmsched/policy/features"
 	"github.com/vmsched/vmsched/policy/onnx"
 )
 

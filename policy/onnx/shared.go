@@ -3,7 +3,7 @@ package onnx
 import (
 	"slices"
 
-	"github.com/vmsched/vmsched/agents/features"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 // sharedScores runs a shared network on each node of each PM. One that values afterstates has a

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/cli/sweepcmd"
+	"github.com/vmsched/vmsched/cli/workercmd"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/internal/cli"
-	"github.com/vmsched/vmsched/internal/cli/sweepcmd"
-	"github.com/vmsched/vmsched/internal/cli/workercmd"
 )
 
 // Main runs sweep or worker, as the process's first argument says. It exits the process on an error.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/experiment/queue/server"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/queue/server"
 )
 
 const asProgram = "VMSCHED_TEST_AS_PROGRAM"

@@ -20,9 +20,9 @@ import (
 
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/jobs"
-	"github.com/vmsched/vmsched/experiment/queue"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/atomicfile"
+	"github.com/vmsched/vmsched/internal/queue"
 )
 
 // The submitter's own files, beside the run directories.

@@ -18,10 +18,10 @@ import (
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/jobs"
-	"github.com/vmsched/vmsched/experiment/queue"
-	"github.com/vmsched/vmsched/experiment/queue/server"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/queue"
+	"github.com/vmsched/vmsched/internal/queue/server"
 )
 
 var (

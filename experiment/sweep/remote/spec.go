@@ -7,8 +7,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/vmsched/vmsched/experiment/queue"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/queue"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // spec is a job as it travels. Its result is the queue.Files of its run directory.

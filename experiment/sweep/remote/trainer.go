@@ -14,8 +14,8 @@ import (
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/jobs"
-	"github.com/vmsched/vmsched/experiment/queue"
-	"github.com/vmsched/vmsched/experiment/settings"
+	"github.com/vmsched/vmsched/internal/queue"
+	"github.com/vmsched/vmsched/internal/settings"
 )
 
 // Trainer is a worker's side of the jobs that an Executor submits.

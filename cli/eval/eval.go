@@ -1,0 +1,85 @@
+// Package eval is the command that compares policies.
+package eval
+
+import (
+	"context"
+	"errors"
+	"flag"
+
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/internal/table"
+)
+
+// Command returns the command, which can name what the registry holds.
+func Command(registry experiment.Registry) cli.Command {
+	return cli.Command{
+		Name:    "eval",
+		Summary: "compare heuristics and trained policies on the same episodes",
+		Example: "vmsched eval -config recovering -policy pack-balance -policy runs/recovering-schedq-1\nvmsched eval -benchmark benchmark-quick",
+		Setup: func(flags *flag.FlagSet) cli.Action {
+			c := command{
+				registry:   registry,
+				config:     cli.NewConfigFlags(flags),
+				policies:   cli.Repeated(flags, "policy", "a heuristic's `name`, a policy file or a run directory; may be repeated (default: every heuristic)"),
+				perEpisode: flags.String("per-episode", "", "write a row for each policy and episode to this CSV `file`"),
+				episodes:   cli.Repeated(flags, "episodes", "a CSV `file` with a start column and, optionally, requests (default: the test split);\nwith -benchmark, also SCENARIO=FILE"),
+				benchmark:  flags.String("benchmark", "", "train and compare all that a benchmark `file` lists, skipping finished runs"),
+				out:        flags.String("out", "", "the `directory` of a benchmark (default: runs/BENCHMARK-TRACE)"),
+				format:     cli.FormatFlag(flags),
+				questions:  newQuestions(flags),
+			}
+			return c.run
+		},
+	}
+}
+
+type command struct {
+	registry   experiment.Registry
+	config     *cli.ConfigFlags
+	policies   *[]string
+	perEpisode *string
+	episodes   *[]string
+	benchmark  *string
+	out        *string
+	format     *table.Format
+	questions  *questions
+}
+
+func (c command) run(ctx context.Context, console cli.Console, _ []string) error {
+	switch {
+	case *c.benchmark != "":
+		return c.runBenchmark(ctx, console)
+	case *c.out != "" || len(*c.episodes) > 1:
+		return errors.New("-out and a second -episodes go only with -benchmark")
+	case len(*c.episodes) == 1:
+		c.config.Override("episodes", "eval.file", (*c.episodes)[0])
+	}
+	settings, sim, err := c.config.Load(c.registry, console)
+	if err != nil {
+		return err
+	}
+	if err := cli.SpareInputs("per-episode", *c.perEpisode, c.config.Inputs(settings, *c.policies)...); err != nil {
+		return err
+	}
+	policies, err := c.registry.Policies(sim, *c.policies...)
+	if err != nil {
+		return err
+	}
+	if c.questions.asked() {
+		return c.answer(console, settings, sim, policies)
+	}
+	suite, err := evaluation.Select(sim, settings.Eval)
+	if err != nil {
+		return err
+	}
+	report, err := evaluation.Compare(sim, suite, policies...)
+	if err != nil {
+		return err
+	}
+	if err := c.report(console, settings, report); err != nil || *c.perEpisode == "" {
+		return err
+	}
+	return report.PerEpisode().Save(*c.perEpisode, table.CSV)
+}

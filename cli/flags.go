@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/config"
+	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/internal/settings"
+	"github.com/vmsched/vmsched/internal/table"
+)
+
+// FormatFlag declares -format.
+func FormatFlag(flags *flag.FlagSet) *table.Format {
+	format := table.Text
+	flags.Var(&format, "format", "the table's `format`: text, markdown, csv, json or latex")
+	return &format
+}
+
+// ConfigFlags holds the flags that make up a config.
+type ConfigFlags struct {
+	Configs *[]string
+
+	flags     *flag.FlagSet
+	sets      *[]string
+	shortcuts []settings.Layer
+}
+
+// NewConfigFlags declares -config, -set and -trace.
+func NewConfigFlags(flags *flag.FlagSet) *ConfigFlags {
+	f := &ConfigFlags{
+		flags:   flags,
+		Configs: Repeated(flags, "config", "a YAML `file`, or a built-in name such as fading; if repeated, later ones win"),
+		sets:    Repeated(flags, "set", "`KEY=VALUE`, such as cluster_args.N=20, over the configs; may be repeated"),
+	}
+	f.Shortcut("trace", "trace.path", "a CSV `file` of requests, or the name of a fetched trace (default: synthetic)")
+	return f
+}
+
+// Shortcut declares a flag that sets one key, over every -set.
+func (f *ConfigFlags) Shortcut(name, key, usage string) {
+	f.flags.Func(name, usage, func(value string) error {
+		f.Override(name, key, value)
+		return nil
+	})
+}
+
+// Override sets a key, over every -set, on behalf of the named flag.
+func (f *ConfigFlags) Override(name, key, value string) {
+	f.shortcuts = append(f.shortcuts, settings.Flag("-"+name, key, value))
+}
+
+// Layers returns what the flags set, the configs first.
+func (f *ConfigFlags) Layers() ([]settings.Layer, error) {
+	layers, err := config.Layers(*f.Configs, *f.sets...)
+	return append(layers, f.shortcuts...), err
+}
+
+// Load returns the config and its simulator, and prints the warnings about the trace.
+func (f *ConfigFlags) Load(registry experiment.Registry, console Console) (*config.Config, *env.Simulator, error) {
+	if len(*f.Configs) == 0 {
+		return nil, nil, errors.New("give a scenario, such as -config fading; -h lists the flags")
+	}
+	layers, err := f.Layers()
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := config.Load(registry.Algorithms, layers...)
+	if err != nil {
+		return nil, nil, err
+	}
+	sim, err := c.Simulator()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, note := range sim.Trace.Notes {
+		console.Warn(sim.Trace.Name + ": " + note)
+	}
+	return c, sim, nil
+}
+
+// Report prints the table of a report. CSV has no room for its caveats, so they become warnings.
+func (c Console) Report(report *evaluation.Report, settings *config.Config, format table.Format) error {
+	t := report.Table()
+	if settings.Prices.Illustrative() {
+		t.Notes = append(t.Notes, "Income is at illustrative prices.")
+	}
+	if format == table.CSV {
+		c.Warn(report.Caveats()...)
+	}
+	return t.Write(c.Out, format)
+}

@@ -1,0 +1,52 @@
+package tracecmd
+
+import (
+	"errors"
+	"flag"
+
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/config"
+)
+
+// input is the trace that the flags and an argument name, as train and eval would read it.
+type input struct {
+	flags    *flag.FlagSet
+	config   *cli.ConfigFlags
+	registry experiment.Registry
+}
+
+func inputFlags(flags *flag.FlagSet, registry experiment.Registry) input {
+	return input{flags, cli.NewConfigFlags(flags), registry}
+}
+
+func (in input) read(console cli.Console, args []string, orSynthetic bool) (*trace.Trace, error) {
+	if len(args) > 1 {
+		return nil, errors.New("name one trace at a time")
+	}
+	for _, path := range args {
+		if err := in.flags.Set("trace", path); err != nil {
+			return nil, err
+		}
+	}
+	layers, err := in.config.Layers()
+	if err != nil {
+		return nil, err
+	}
+	c, err := config.Load(in.registry.Algorithms, layers...)
+	if err != nil {
+		return nil, err
+	}
+	if c.Trace.Path == "" && !orSynthetic {
+		return nil, errors.New("name a trace")
+	}
+	t, err := c.Trace.Read()
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range t.Notes {
+		console.Warn(t.Name + ": " + note)
+	}
+	return t.Overlay(c.Trace.Load)
+}

@@ -1,0 +1,92 @@
+package tracecmd
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/internal/atomicfile"
+	"github.com/vmsched/vmsched/internal/settings"
+)
+
+func convert(registry experiment.Registry) cli.Command {
+	return cli.Command{
+		Name:    "convert",
+		Summary: "write a trace as clean CSV, in either layout",
+		Args:    "[FILE_OR_NAME]",
+		Example: "vmsched trace convert -layout events -out events.csv requests.csv",
+		Setup: func(flags *flag.FlagSet) cli.Action {
+			in, out := inputFlags(flags, registry), outputFlags(flags)
+			return func(_ context.Context, console cli.Console, args []string) error {
+				return out.write(console, func() (*trace.Trace, error) { return in.read(console, args, false) })
+			}
+		},
+	}
+}
+
+var synth = cli.Command{
+	Name:    "synth",
+	Summary: "write a synthetic trace with the shape of Huawei-East-1",
+	Example: "vmsched trace synth -seed 7 -vms 1000000 -out synthetic.csv.gz",
+	Setup: func(flags *flag.FlagSet) cli.Action {
+		seed := flags.Uint64("seed", 1, "the random `seed`")
+		vms := flags.Int("vms", trace.SyntheticVMs, "the `number` of VMs")
+		out := outputFlags(flags)
+		return func(_ context.Context, console cli.Console, _ []string) error {
+			if *vms < 1 || *vms > trace.MaxVMs {
+				return fmt.Errorf("-vms is %d; it must be from 1 to %d", *vms, trace.MaxVMs)
+			}
+			return out.write(console, func() (*trace.Trace, error) { return trace.Synthesize(*seed, *vms), nil })
+		}
+	},
+}
+
+// output is where and how a command writes a trace.
+type output struct {
+	path, layout string
+	force        bool
+}
+
+func outputFlags(flags *flag.FlagSet) *output {
+	o := new(output)
+	flags.StringVar(&o.path, "out", "", "the `file` to write, gzipped if it ends in .gz (default standard output)")
+	flags.StringVar(&o.layout, "layout", string(trace.RowLayout), "the `layout`: rows (one for each VM) or events")
+	flags.BoolVar(&o.force, "force", false, "replace the file if it exists")
+	return o
+}
+
+// write checks the flags before it spends time on build.
+func (o *output) write(console cli.Console, build func() (*trace.Trace, error)) error {
+	layout := trace.Layout(o.layout)
+	if layout != trace.RowLayout && layout != trace.EventLayout {
+		return settings.Unknown("layout", o.layout, []string{string(trace.RowLayout), string(trace.EventLayout)})
+	}
+	if info, err := os.Stat(o.path); err == nil && info.Mode().IsRegular() && !o.force {
+		return fmt.Errorf("%s exists; -force replaces it", o.path)
+	}
+	t, err := build()
+	if err != nil {
+		return err
+	}
+	console.Warn(t.Losses(layout)...)
+	if o.path == "" {
+		return t.Write(console.Out, layout)
+	}
+	return atomicfile.Stream(o.path, func(w io.Writer) error {
+		if !strings.HasSuffix(o.path, ".gz") {
+			return t.Write(w, layout)
+		}
+		zipped := gzip.NewWriter(w)
+		if err := t.Write(zipped, layout); err != nil {
+			return err
+		}
+		return zipped.Close()
+	})
+}

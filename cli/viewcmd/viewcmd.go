@@ -1,0 +1,164 @@
+// Package viewcmd is the command that shows episodes and training runs in a browser.
+package viewcmd
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/internal/atomicfile"
+	"github.com/vmsched/vmsched/view"
+)
+
+const worst = "worst" // a value of -start
+
+// Command returns the command, which can name what the registry holds.
+func Command(registry experiment.Registry) cli.Command {
+	return cli.Command{
+		Name:    "view",
+		Summary: "replay an episode under one or more policies, or compare training runs, in a browser",
+		Args:    "[RUNS_DIRECTORY]...",
+		Example: "vmsched view -config recovering -policy pack-balance -policy best-fit -out page.html\nvmsched view runs/",
+		Setup: func(flags *flag.FlagSet) cli.Action {
+			c := &command{registry: registry, flags: flags, config: cli.NewConfigFlags(flags)}
+			c.policies = cli.Repeated(flags, "policy", "a heuristic's `name`, a policy file or a run directory; may be repeated")
+			c.config.Shortcut("episodes", "eval.file", "a CSV `file` of the episodes to show the spread over (default: the test split)")
+			flags.Func("start", "the `number` of the episode's first VM, or \"worst\" for the first policy's worst episode (default: the first episode)", c.setStart)
+			flags.BoolVar(&c.noSpread, "no-spread", false, "play only the one episode")
+			flags.StringVar(&c.out, "out", "", "write the page to this `file` instead of serving it")
+			flags.IntVar(&c.port, "port", 0, "the loopback `port` to serve on (default: any free one)")
+			return c.run
+		},
+	}
+}
+
+type command struct {
+	registry experiment.Registry
+	flags    *flag.FlagSet
+	config   *cli.ConfigFlags
+	policies *[]string
+	start    *int // nil unless -start is a number
+	worst    bool
+	noSpread bool
+	out      string
+	port     int
+}
+
+func (c *command) setStart(value string) error {
+	c.start, c.worst = nil, value == worst
+	if c.worst {
+		return nil
+	}
+	start, err := strconv.Atoi(value)
+	if err != nil {
+		return fmt.Errorf("want the number of a VM, or %q", worst)
+	}
+	c.start = &start
+	return nil
+}
+
+func (c *command) run(ctx context.Context, console cli.Console, directories []string) error {
+	switch {
+	case c.out != "" && c.port != 0:
+		return errors.New("-out writes a file and -port serves the page; give one of them")
+	case c.worst && c.noSpread:
+		return errors.New("-start worst needs the spread; leave out -no-spread")
+	case len(directories) > 0:
+		return c.showRuns(ctx, console, directories)
+	case len(*c.policies) == 0:
+		return errors.New("name a policy to replay with -policy, or a directory of runs to compare; -h has examples")
+	}
+	return c.showEpisode(ctx, console)
+}
+
+func (c *command) showRuns(ctx context.Context, console cli.Console, directories []string) (err error) {
+	c.flags.Visit(func(f *flag.Flag) {
+		if f.Name != "out" && f.Name != "port" {
+			err = fmt.Errorf("-%s is for replaying an episode, but %q asks to compare runs; to replay a run, put -policy before it", f.Name, directories[0])
+		}
+	})
+	if err != nil {
+		return err
+	}
+	runs, err := view.NewRuns(directories...)
+	if err != nil {
+		return err
+	}
+	return c.deliver(ctx, console, runs.WritePage, runs.Handler())
+}
+
+func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
+	settings, sim, err := c.config.Load(c.registry, console)
+	if err != nil {
+		return err
+	}
+	if err := cli.SpareInputs("out", c.out, c.config.Inputs(settings, *c.policies)...); err != nil {
+		return err
+	}
+	policies, err := c.registry.Policies(sim, *c.policies...)
+	if err != nil {
+		return err
+	}
+	// A trace that is too short or too light to evaluate on can still be replayed.
+	suite, err := evaluation.Select(sim, settings.Eval)
+	if err != nil && (settings.Eval.File != "" || c.worst) {
+		return err
+	} else if err != nil && !c.noSpread {
+		console.Warn("the page has no spread of results: " + err.Error())
+	}
+	episode := c.episode(suite.Episodes)
+	if _, err := sim.NewEnv(nil).Reset(episode); err != nil {
+		return fmt.Errorf("-start: %w", err)
+	}
+	if c.noSpread {
+		suite.Episodes = nil
+	} else if len(suite.Episodes) > 0 {
+		fmt.Fprintf(console.Err, "Playing every episode of %s for the spread of results; -no-spread skips that.\n", suite.Source)
+	}
+	report, err := evaluation.Compare(sim, suite, policies...)
+	if err != nil {
+		return err
+	}
+	replay := view.NewReplay(report, policies)
+	replay.IllustrativePrices = settings.Prices.Illustrative()
+	if c.worst {
+		episode = replay.Worst()
+	}
+	return c.deliver(ctx, console, func(w io.Writer) error { return replay.WritePage(w, episode) }, replay.Handler(episode))
+}
+
+// episode returns the episode that -start names, or else the first.
+func (c *command) episode(episodes []env.Episode) env.Episode {
+	switch {
+	case c.start != nil:
+		return view.EpisodeAt(episodes, *c.start)
+	case len(episodes) > 0:
+		return episodes[0]
+	}
+	return env.Episode{}
+}
+
+// deliver writes the page to -out, or else serves it until Ctrl-C.
+func (c *command) deliver(ctx context.Context, console cli.Console, write func(io.Writer) error, handler http.Handler) error {
+	if c.out != "" {
+		if err := atomicfile.Stream(c.out, write); err != nil {
+			return err
+		}
+		fmt.Fprintln(console.Err, "Wrote", c.out)
+		return nil
+	}
+	ctx, stop := cli.UntilInterrupt(ctx)
+	defer stop()
+	return view.Serve(ctx, c.port, handler, func(address string) {
+		fmt.Fprintln(console.Out, address)
+		fmt.Fprintln(console.Err, "Open that address in a browser. Ctrl-C stops the server.")
+	})
+}

@@ -1,0 +1,93 @@
+package viewcmd
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/internal/envtest"
+)
+
+const quick = "-config fading -set trace.vms=5000 -set eval.episodes=10 -policy best-fit "
+
+func run(t *testing.T, args string) (warnings string, err error) {
+	var stderr strings.Builder
+	err = Command(experiment.Builtin()).Run(t.Context(), cli.Console{Out: io.Discard, Err: &stderr}, strings.Fields(args)...)
+	return stderr.String(), err
+}
+
+func TestPageOpensOnTheEpisodeAskedFor(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for args, want := range map[string]string{
+		"":            `"recordings":[{"start":3000,"position":0,`,
+		"-start 3200": `"recordings":[{"start":3200,"position":1,`,
+		"-start 7":    `"recordings":[{"start":7,"position":-1,`,
+		"-no-spread":  `"recordings":[{"start":3000,"position":-1,`,
+	} {
+		envtest.Must(run(t, quick+"-out page.html "+args))(t)
+		if page := envtest.Must(os.ReadFile("page.html"))(t); !strings.Contains(string(page), want) {
+			t.Errorf("%q: the page lacks %s", args, want)
+		}
+	}
+}
+
+func TestTraceTooShortToEvaluateIsStillShown(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("tiny.csv", []byte("vmid,cpu,mem,at,lt\na,1,2,0,5\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	warnings := envtest.Must(run(t, "-config fading -trace tiny.csv -policy first-fit -out page.html"))(t)
+	if _, err := os.Stat("page.html"); err != nil || !strings.Contains(warnings, "no spread") {
+		t.Errorf("got %v and %q", err, warnings)
+	}
+}
+
+func TestBadInputIsExplainedAndWritesNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for args, want := range map[string]string{
+		"-config fading":                  "name a policy",
+		quick + "-policy best-fat":        "best-fit",
+		quick + "-start 5000":             "from 0 to 4999",
+		quick + "-start soon":             "number of a VM",
+		quick + "-start worst -no-spread": "needs the spread",
+		quick + "-port 8080":              "give one of them",
+		quick + "-episodes absent.csv":    "absent.csv",
+		quick + "runs":                    "put -policy before it",
+		"absent":                          "directory of runs",
+		".":                               "found no run",
+	} {
+		if _, err := run(t, args+" -out page.html"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", args, err, want)
+		}
+		if left := envtest.Must(os.ReadDir("."))(t); len(left) > 0 {
+			t.Fatalf("%s: it left %v", args, left)
+		}
+	}
+}
+
+func TestWithoutOutItServesAtThePrintedAddress(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	stdout, printed := io.Pipe()
+	stopped := make(chan error, 1)
+	go func() {
+		err := Command(experiment.Builtin()).Run(ctx, cli.Console{Out: printed, Err: io.Discard}, strings.Fields(quick+"-start worst")...)
+		printed.CloseWithError(err)
+		stopped <- err
+	}()
+	address := envtest.Must(bufio.NewReader(stdout).ReadString('\n'))(t)
+	response := envtest.Must(http.Get(strings.TrimSpace(address)))(t)
+	defer response.Body.Close()
+	if page := envtest.Must(io.ReadAll(response.Body))(t); !strings.Contains(string(page), `"served":true`) {
+		t.Errorf("got %.200s", page)
+	}
+	stop()
+	if err := <-stopped; err != nil {
+		t.Error(err)
+	}
+}

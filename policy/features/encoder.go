@@ -1,0 +1,192 @@
+package features
+
+import (
+	"slices"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/internal/kernel"
+)
+
+// NoAction marks a choice that cannot be made: an illegal action, or a PM as it stands.
+const NoAction = -1
+
+// Batch holds encoded decisions.
+type Batch struct {
+	Records kernel.Matrix
+	Offsets []int32 // decision d has the choices from Offsets[d] up to Offsets[d+1]
+	Actions []int32 // by choice: the cluster's action, or NoAction
+}
+
+// Encoder encodes observations. It belongs to one goroutine and reuses its memory.
+type Encoder struct {
+	layout             *Layout
+	batch              Batch
+	features, measures machine
+
+	nodes, decisions         []float32 // records of raw inputs
+	nodePicks, decisionPicks []int32   // by column
+	weights, bases           []float32 // by column of an afterstate
+
+	distinct  []env.Alike
+	pmOffsets []int32 // by decision, into distinct
+	pmPicks   []int32 // by distinct PM
+	sorted    env.Sorted
+}
+
+// NewEncoder returns an encoder.
+func (l *Layout) NewEncoder() *Encoder {
+	return &Encoder{layout: l, features: machine{program: l.features}, measures: machine{program: l.measures}}
+}
+
+// Encode returns the decisions for observations that suit the spec. They hold until the next call.
+func (e *Encoder) Encode(observations []*env.Observation) *Batch {
+	l, b := e.layout, &e.batch
+	b.Offsets, b.Actions = append(b.Offsets[:0], 0), b.Actions[:0]
+	e.nodes, e.decisions, e.nodePicks, e.decisionPicks = e.nodes[:0], e.decisions[:0], e.nodePicks[:0], e.decisionPicks[:0]
+	e.weights, e.bases = e.weights[:0], e.bases[:0]
+	e.distinct, e.pmOffsets, e.pmPicks = e.distinct[:0], append(e.pmOffsets[:0], 0), e.pmPicks[:0]
+	for d, o := range observations {
+		switch {
+		case !l.Flat:
+			e.addShared(int32(d), o)
+		case l.Afterstate:
+			e.addFlatAfterstates(o)
+		default:
+			e.addFlat(o)
+		}
+		b.Offsets = append(b.Offsets, int32(len(b.Actions)))
+	}
+	if l.totals > 0 {
+		e.sumOverPMs()
+	}
+	e.features.prepare(len(e.decisionPicks))
+	if !l.Flat {
+		e.features.load(l.Width, e.nodes, l.nodeWidth, e.nodePicks)
+	}
+	e.features.load(l.Width+l.nodeWidth, e.decisions, l.decisionWidth, e.decisionPicks)
+	b.Records = rowsOf(&e.features.matrix, 0, l.Width)
+	if l.Afterstate {
+		e.markAfterstates()
+	} else if l.Flat {
+		e.markLegal()
+	}
+	e.features.run()
+	return b
+}
+
+func amount(q trace.Quantity) float32 { return float32(float64(q) * (1 / float64(trace.Unit))) }
+
+// extend makes room for a record at the end of records, and returns it.
+func extend(records *[]float32, width int) []float32 {
+	n := len(*records)
+	*records = slices.Grow(*records, width)[:n+width]
+	return (*records)[n:]
+}
+
+// addDecision starts a record of a decision's raw inputs, and returns the part that is left to fill.
+func (e *Encoder) addDecision(o *env.Observation) []float32 {
+	record, c := extend(&e.decisions, e.layout.decisionWidth), o.Cluster
+	for _, r := range e.layout.Resources {
+		record[2], record[1], record[0] = amount(c.TotalCapacity()[r]), amount(c.TotalFree()[r]), amount(o.Request.PerNode[r])
+		record = record[3:]
+	}
+	record[0], record[1] = 0, float32(c.PMs())
+	if o.Request.Split {
+		record[0] = 1
+	}
+	return record[2:]
+}
+
+// distinctActions reports which nodes of a PM are worth trying: the legal ones, and only the first of two alike.
+func distinctActions(o *env.Observation, first int) (node0, node1 bool) {
+	c := o.Cluster
+	return o.Legal(first), c.Nodes() == 2 && o.Legal(first+1) && !c.Free(first).Equal(c.Free(first+1))
+}
+
+func (e *Encoder) addShared(decision int32, o *env.Observation) {
+	l, c := e.layout, o.Cluster
+	e.addDecision(o)
+	from := len(e.distinct)
+	e.distinct = c.AppendDistinct(e.distinct)
+	e.pmOffsets = append(e.pmOffsets, int32(len(e.distinct)))
+	for _, alike := range e.distinct[from:] {
+		// Each PM has two records, one as seen from each node.
+		pick, first := int32(2*len(e.pmPicks)), int(alike.PM)*c.Nodes()
+		e.pmPicks = append(e.pmPicks, pick)
+		record := extend(&e.nodes, 2*l.nodeWidth)
+		own, sibling, capacity, mirror := c.Free(first), c.Free(c.Sibling(first)), c.Capacity(int(alike.PM)), record[l.nodeWidth:]
+		for i, r := range l.Resources {
+			a, b, size := amount(own[r]), amount(sibling[r]), amount(capacity[r])
+			*(*[3]float32)(record[3*i:]), *(*[3]float32)(mirror[3*i:]) = [3]float32{a, b, size}, [3]float32{b, a, size}
+		}
+		record[l.nodeWidth-1], mirror[l.nodeWidth-1] = float32(alike.PM), float32(alike.PM)
+		if l.Afterstate {
+			e.addColumn(decision, pick, NoAction)
+			e.addAfterstate(float32(alike.Count)/float32(c.PMs()), len(e.pmPicks)-1-from)
+		}
+	}
+	for i, alike := range e.distinct[from:] {
+		first := int(alike.PM) * c.Nodes()
+		node0, node1 := distinctActions(o, first)
+		for node, distinct := range [2]bool{node0, node1} {
+			if distinct {
+				e.addColumn(decision, int32(2*(from+i)+node), first+node)
+				if l.Afterstate {
+					e.addAfterstate(1/float32(c.PMs()), i)
+				}
+			}
+		}
+	}
+}
+
+func (e *Encoder) addColumn(decision, node int32, action int) {
+	e.decisionPicks, e.nodePicks = append(e.decisionPicks, decision), append(e.nodePicks, node)
+	e.batch.Actions = append(e.batch.Actions, int32(action))
+}
+
+func (e *Encoder) addAfterstate(weight float32, base int) {
+	e.weights, e.bases = append(e.weights, weight), append(e.bases, float32(base))
+}
+
+// sumOverPMs computes the totals, which end each decision's record.
+func (e *Encoder) sumOverPMs() {
+	l := e.layout
+	e.measures.prepare(len(e.pmPicks))
+	e.measures.load(l.Width, e.nodes, l.nodeWidth, e.pmPicks)
+	e.measures.run()
+	for t := range l.totals {
+		measure, at := e.measures.matrix.Row(1+t), l.decisionWidth-l.totals+t
+		pm := 0
+		for _, end := range e.pmOffsets[1:] {
+			var sum float32
+			for ; pm < int(end); pm++ {
+				sum += measure[pm] * float32(e.distinct[pm].Count)
+			}
+			e.decisions[at] = sum
+			at += l.decisionWidth
+		}
+	}
+}
+
+func (e *Encoder) markAfterstates() {
+	l := e.layout
+	weights, bases := l.Afterstates(&e.batch.Records)
+	copy(weights, e.weights)
+	copy(bases, e.bases)
+	markActions(e.features.matrix.Row(l.Width+l.nodeWidth+l.decisionWidth), e.batch.Actions, 1)
+}
+
+func (e *Encoder) markLegal() {
+	mask := e.layout.Mask(&e.batch.Records)
+	for slot := range mask.Rows {
+		markActions(mask.Row(slot), e.batch.Actions[slot:], mask.Rows)
+	}
+}
+
+// markActions sets each entry of row to 1 where every step-th of actions can be chosen, else to 0.
+func markActions(row []float32, actions []int32, step int) {
+	for j := range row {
+		row[j] = float32(1 + actions[j*step]>>31)
+	}
+}
