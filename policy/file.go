@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,12 +16,13 @@ import (
 )
 
 const (
-	formatName    = "vmsched-policy"
-	formatVersion = 1
-	maxFileSize   = 1 << 30
+	formatName     = "vmsched-policy"
+	formatVersion  = 1
+	descriptionKey = "policy"
+	maxFileSize    = 1 << 30
 )
 
-// description is the JSON under the metadata key "policy".
+// description is the JSON under descriptionKey in the metadata.
 type description struct {
 	Info
 	Features features.Spec  `json:"features"`
@@ -32,12 +34,22 @@ func tensorNames(layer int) (weights, bias string) {
 	return fmt.Sprintf("layers.%d.weight", layer), fmt.Sprintf("layers.%d.bias", layer)
 }
 
-// Encode returns the policy as a safetensors file. Equal policies give equal bytes.
+// Encode returns the policy as a safetensors file with a checksum. Equal policies give equal bytes.
 func (p *Policy) Encode() []byte {
+	file := p.file()
+	file.Seal(descriptionKey)
+	return file.Encode()
+}
+
+// Digest identifies the policy: it is the SHA-256 of its file without the checksum. Checkpoints
+// store it, so a later release must give the same policy the same digest.
+func (p *Policy) Digest() string { return fmt.Sprintf("%x", sha256.Sum256(p.file().Encode())) }
+
+func (p *Policy) file() safetensors.File {
 	widths := p.Network.Widths
 	text, _ := json.Marshal(description{p.Info, p.Layout.Spec, *p.Layout.Graph, widths}) // it holds nothing that can fail
 	file := safetensors.File{
-		Metadata: map[string]string{"format": formatName, "version": strconv.Itoa(formatVersion), "policy": string(text)},
+		Metadata: map[string]string{"format": formatName, "version": strconv.Itoa(formatVersion), descriptionKey: string(text)},
 		Tensors:  map[string]safetensors.Tensor{},
 	}
 	for i := range len(widths) - 1 {
@@ -46,7 +58,7 @@ func (p *Policy) Encode() []byte {
 		file.Tensors[weightsName] = safetensors.Floats(weights, widths[i+1], widths[i])
 		file.Tensors[biasName] = safetensors.Floats(bias, widths[i+1])
 	}
-	return file.Encode()
+	return file
 }
 
 // Load reads a policy file.
@@ -85,8 +97,13 @@ func Decode(data []byte) (*Policy, error) {
 }
 
 func decodeVersion1(file safetensors.File, fileSize int) (*Policy, error) {
+	if file.Sealed() { // the checksum is optional in this version
+		if err := file.Verify(descriptionKey); err != nil {
+			return nil, err
+		}
+	}
 	var d description
-	if err := json.Unmarshal([]byte(file.Metadata["policy"]), &d); err != nil {
+	if err := json.Unmarshal([]byte(file.Metadata[descriptionKey]), &d); err != nil {
 		return nil, err
 	}
 	layout, err := features.Compile(d.Features, &d.Graph)

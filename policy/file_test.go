@@ -2,7 +2,9 @@ package policy_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -87,6 +89,33 @@ func TestEveryTruncationIsReported(t *testing.T) {
 			t.Fatalf("%d of %d bytes: got the error %v", size, len(data), err)
 		}
 	}
+}
+
+// A run that began from train.init resumes only if the digest in its checkpoint still matches.
+func TestTheDigestOfAStoredPolicyNeverChanges(t *testing.T) {
+	for _, kind := range []string{"shared", "flat", "shared-afterstate", "flat-afterstate"} {
+		p := envtest.Must(policy.Decode(stored(t, kind)))(t)
+		resaved := envtest.Must(policy.Decode(p.Encode()))(t)
+		want := fmt.Sprintf("%x", sha256.Sum256(stored(t, kind)))
+		if p.Digest() != want || resaved.Digest() != want {
+			t.Errorf("%s: got %s, and %s once saved again; want %s", kind, p.Digest(), resaved.Digest(), want)
+		}
+	}
+}
+
+func TestNoFlippedBitGivesAnotherPolicy(t *testing.T) {
+	p := envtest.Must(policy.Decode(stored(t, "shared")))(t)
+	data := p.Encode()
+	for i := 0; i < len(data); i += 3 {
+		damaged := slices.Clone(data)
+		damaged[i] ^= 1 << (i % 8)
+		if loaded, err := policy.Decode(damaged); err == nil && loaded.Digest() != p.Digest() {
+			t.Fatalf("a flip in byte %d of %d went unnoticed", i, len(data))
+		}
+	}
+	clear(data[len(data)-64:])
+	_, err := policy.Decode(data)
+	wantError(t, err, "damaged: its checksum does not match")
 }
 
 type badFile struct {

@@ -4,12 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,6 +20,7 @@ import (
 const (
 	checkpointFormat  = "vmsched-checkpoint"
 	checkpointVersion = "1"
+	runKey            = "run" // the metadata that holds a checkpoint value as JSON
 	policyTensor      = "policy"
 )
 
@@ -59,17 +57,9 @@ func (r *run) save(learner agents.Learner) error {
 	if err = errors.Join(err, state.err); err != nil {
 		return fmt.Errorf("cannot save the run: %w", err)
 	}
-	file := safetensors.File{Tensors: state.tensors, Metadata: map[string]string{"format": checkpointFormat, "version": checkpointVersion, "run": string(text)}}
-	file.Metadata["crc32"] = checksum(file)
+	file := safetensors.File{Tensors: state.tensors, Metadata: map[string]string{"format": checkpointFormat, "version": checkpointVersion, runKey: string(text)}}
+	file.Seal(runKey)
 	return r.write(checkpointFile, file.Encode())
-}
-
-func checksum(file safetensors.File) string {
-	sum := crc32.ChecksumIEEE([]byte(file.Metadata["run"]))
-	for _, name := range slices.Sorted(maps.Keys(file.Tensors)) {
-		sum = crc32.Update(sum, crc32.IEEETable, file.Tensors[name].Data)
-	}
-	return strconv.FormatUint(uint64(sum), 16)
 }
 
 func decodeCheckpoint(data []byte) (c checkpoint, learner *archive, err error) {
@@ -81,10 +71,11 @@ func decodeCheckpoint(data []byte) (c checkpoint, learner *archive, err error) {
 		return c, nil, errors.New("not a vmsched checkpoint")
 	case file.Metadata["version"] != checkpointVersion:
 		return c, nil, fmt.Errorf("it has format version %.20q and this vmsched reads version %s: use a newer vmsched", file.Metadata["version"], checkpointVersion)
-	case file.Metadata["crc32"] != checksum(file):
-		return c, nil, errors.New("it is damaged: its checksum does not match")
 	}
-	if err := json.Unmarshal([]byte(file.Metadata["run"]), &c); err != nil {
+	if err := file.Verify(runKey); err != nil {
+		return c, nil, fmt.Errorf("it is damaged: %w", err)
+	}
+	if err := json.Unmarshal([]byte(file.Metadata[runKey]), &c); err != nil {
 		return c, nil, fmt.Errorf("it is damaged: %w", err)
 	}
 	if c.Best < 0 || c.Best >= max(len(c.Curve), 1) || len(c.Curve) == 0 && (c.Finished || c.Steps != 0) {

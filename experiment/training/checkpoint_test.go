@@ -147,7 +147,7 @@ func FuzzCheckpoint(f *testing.F) {
 	f.Add(`{"best": 3, "finished": true}`, []byte{1})
 	f.Fuzz(func(t *testing.T, run string, rounds []byte) {
 		file.Metadata["run"], file.Tensors["learner.rounds"] = run, safetensors.Bytes(rounds)
-		file.Metadata["crc32"] = checksum(file)
+		file.Seal(runKey)
 		c, state, err := decodeCheckpoint(file.Encode())
 		if err != nil {
 			return

@@ -5,7 +5,6 @@ package training
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -110,7 +109,7 @@ func (r *run) setTask() (err error) {
 		if err != nil {
 			return fmt.Errorf("train.init: %w", err)
 		}
-		r.Identity.Init = fmt.Sprintf("%x", sha256.Sum256(r.task.Init.Encode()))
+		r.Identity.Init = r.task.Init.Digest()
 	}
 	if train.Remix == 0 {
 		return nil
