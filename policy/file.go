@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strconv"
 
+	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/internal/safetensors"
 	"github.com/vmsched/vmsched/policy/features"
 	"github.com/vmsched/vmsched/policy/mlp"
@@ -126,7 +126,7 @@ func decodeVersion1(file safetensors.File, fileSize int) (*Policy, error) {
 			return nil, fmt.Errorf("layer %d: %w", i, err)
 		}
 	}
-	if slices.ContainsFunc(network.Params, func(x float32) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }) {
+	if !finite.All(network.Params) {
 		return nil, errors.New("a weight is NaN or infinite")
 	}
 	p := New(layout, network)

@@ -5,7 +5,8 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"encoding/json"
-	"math"
+
+	"github.com/vmsched/vmsched/internal/finite"
 )
 
 // packed is an array as web/episode.js unpacks it: little-endian and gzipped. JSON adds base64.
@@ -25,10 +26,8 @@ func pack[T uint8 | int32 | float32 | float64](values []T) packed {
 type number float64
 
 func (n number) MarshalJSON() ([]byte, error) {
-	if !finite(float64(n)) {
+	if !finite.Is(float64(n)) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(n))
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

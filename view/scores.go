@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/internal/finite"
 )
 
 // The scores of a long episode on a large cluster outweigh all else in a page, hence these limits.
@@ -63,7 +64,7 @@ func recordScores(sim *env.Simulator, scorer env.Scorer, played *env.Env) (*scor
 func rank(best []int32, scores []float64, chosen int) (_ []int32, lowest float64) {
 	lowest = math.Inf(1)
 	for action, score := range scores {
-		if !finite(score) {
+		if !finite.Is(score) {
 			continue
 		}
 		lowest = min(lowest, score)
@@ -83,7 +84,7 @@ func level(dst []uint8, scores []float64, lowest, highest float64) {
 	for action, score := range scores {
 		if score == highest {
 			dst[action] = topLevel
-		} else if finite(score) {
+		} else if finite.Is(score) {
 			dst[action] = 1 + uint8(math.Round((topLevel-1)*(score-lowest)/(highest-lowest)))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/internal/parallel"
 	"github.com/vmsched/vmsched/policy"
 	"github.com/vmsched/vmsched/policy/mlp"
@@ -27,21 +28,10 @@ var Algorithm = agents.Algorithm{Name: "es", Steps: 50_000_000, Defaults: func()
 // Settings holds the settings of ES.
 type Settings struct {
 	agents.Common `yaml:",inline"`
-	Pairs         int     `yaml:"pairs" doc:"The perturbations in a generation."`
-	Episodes      int     `yaml:"episodes" doc:"The episodes that each sign of a perturbation plays."`
-	Sigma         float32 `yaml:"sigma" doc:"The standard deviation of a perturbation."`
-	WeightDecay   float32 `yaml:"weight_decay" doc:"How much the parameters shrink in a generation, as a share of the step size."`
-}
-
-// Validate implements agents.Settings.
-func (s *Settings) Validate() error {
-	return errors.Join(
-		s.Common.Validate(),
-		agents.InRange("pairs", s.Pairs, 1, 10_000),
-		agents.InRange("episodes", s.Episodes, 1, 10_000),
-		agents.InRange("sigma", s.Sigma, 1e-6, 1e3),
-		agents.InRange("weight_decay", s.WeightDecay, 0, 1e3),
-	)
+	Pairs         int     `yaml:"pairs" range:"1,10000" doc:"The perturbations in a generation."`
+	Episodes      int     `yaml:"episodes" range:"1,10000" doc:"The episodes that each sign of a perturbation plays."`
+	Sigma         float32 `yaml:"sigma" range:"1e-6,1000" doc:"The standard deviation of a perturbation."`
+	WeightDecay   float32 `yaml:"weight_decay" range:"0,1000" doc:"How much the parameters shrink in a generation, as a share of the step size."`
 }
 
 type learner struct {
@@ -99,7 +89,7 @@ func (l *learner) Learn() (agents.Progress, error) {
 		l.Steps += max(t.steps, 1)
 		loss, spread = loss-t.mean/float64(len(l.trials)), spread+t.gain*t.gain
 	}
-	if math.IsNaN(spread) || math.IsInf(spread, 0) {
+	if !finite.Is(spread) {
 		return agents.Progress{Steps: l.Steps}, fmt.Errorf("a return is %w", nn.ErrNotFinite)
 	}
 

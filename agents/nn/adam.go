@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/internal/kernel"
 	"github.com/vmsched/vmsched/internal/parallel"
 	"github.com/vmsched/vmsched/policy/mlp"
@@ -99,7 +100,7 @@ func (a *adam) step(opt Optimizer) error {
 		for _, piece := range a.pieces {
 			squared += float64(piece[i].norm)
 		}
-		if !finite(squared) {
+		if !finite.Is(squared) {
 			return fmt.Errorf("a gradient is %w", ErrNotFinite)
 		}
 		a.factors[i] = kernel.AdamStep{Scale: 1, Beta1: beta1, Beta2: beta2, Rate: float32(rate), Epsilon: float32(epsilon * correction)}

@@ -3,12 +3,12 @@ package nn
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/internal/parallel"
 )
 
@@ -90,7 +90,7 @@ func (t *Trainer) Step(fill func(shard int)) (loss float32, err error) {
 	for _, g := range t.graphs {
 		loss += g.loss.Data[0] / float32(len(t.graphs))
 	}
-	if !finite(float64(loss)) {
+	if !finite.Is(loss) {
 		return loss, fmt.Errorf("the loss is %w", ErrNotFinite)
 	}
 	return loss, t.adam.step(t.Optimizer)
@@ -99,5 +99,3 @@ func (t *Trainer) Step(fill func(shard int)) (loss float32, err error) {
 // State returns views of Adam's moments and step count. Restoring them and the
 // networks' parameters resumes training exactly.
 func (t *Trainer) State() (moments []float32, steps *int64) { return t.adam.moments, &t.adam.steps }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

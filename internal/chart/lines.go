@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/vmsched/vmsched/internal/finite"
 )
 
 // Lines is a line chart. Each line is named in the right margin, beside its end.
@@ -56,13 +58,11 @@ type plotterFunc func(draw.Canvas, *plot.Plot)
 
 func (f plotterFunc) Plot(c draw.Canvas, p *plot.Plot) { f(c, p) }
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
 type span struct{ low, high float64 }
 
 func (s *span) cover(values ...float64) {
 	for _, x := range values {
-		if finite(x) {
+		if finite.Is(x) {
 			s.low, s.high = min(s.low, x), max(s.high, x)
 		}
 	}
@@ -115,7 +115,7 @@ func (l Lines) drawLines(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
 	points := func(xs, ys []float64) (line []vg.Point) {
 		for i, y := range ys {
-			if finite(xs[i]) && finite(y) {
+			if finite.Is(xs[i]) && finite.Is(y) {
 				line = append(line, vg.Point{X: toX(xs[i]), Y: toY(y)})
 			}
 		}
@@ -157,7 +157,7 @@ type label struct {
 // labels returns the names of the lines, lowest first.
 func (l Lines) labels(shown span) (labels []label) {
 	add := func(name string, y float64, color color.Color) {
-		if name == "" || !finite(y) {
+		if name == "" || !finite.Is(y) {
 			return
 		}
 		if y < shown.low {
@@ -172,7 +172,7 @@ func (l Lines) labels(shown span) (labels []label) {
 	}
 	for i, s := range l.Series {
 		for _, y := range slices.Backward(s.Y) {
-			if finite(y) {
+			if finite.Is(y) {
 				add(s.Name, y, Color(i))
 				break
 			}
