@@ -26,6 +26,8 @@ type ConfigFlags struct {
 	flags     *flag.FlagSet
 	sets      *[]string
 	shortcuts []settings.Layer
+	inputs    []string
+	outputs   []Output
 }
 
 // NewConfigFlags declares -config, -set and -trace.
@@ -58,16 +60,25 @@ func (f *ConfigFlags) Layers() ([]settings.Layer, error) {
 	return append(layers, f.shortcuts...), err
 }
 
+// Config returns the config, if the outputs given to [ConfigFlags.Guard] pass their check.
+func (f *ConfigFlags) Config(registry experiment.Registry) (*config.Config, error) {
+	layers, err := f.Layers()
+	if err != nil {
+		return nil, err
+	}
+	c, err := config.Load(registry.Algorithms, layers...)
+	if err != nil {
+		return nil, err
+	}
+	return c, CheckOutputs(f.Inputs(c, f.inputs), f.outputs...)
+}
+
 // Load returns the config and its simulator, and prints the warnings about the trace.
 func (f *ConfigFlags) Load(registry experiment.Registry, console Console) (*config.Config, *env.Simulator, error) {
 	if len(*f.Configs) == 0 {
 		return nil, nil, errors.New("give a scenario, such as -config fading; -h lists the flags")
 	}
-	layers, err := f.Layers()
-	if err != nil {
-		return nil, nil, err
-	}
-	c, err := config.Load(registry.Algorithms, layers...)
+	c, err := f.Config(registry)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -54,6 +54,7 @@ type taskItem struct {
 type Setup struct {
 	Model
 	Policy string   // the name of the placement policy
+	Files  []string // the CSV files that were read
 	Notes  []string // about the columns that were ignored; commands print them
 }
 
@@ -83,6 +84,7 @@ func expand[T, E any](s *Setup, decoder *settings.Decoder, key string, entries [
 		f := formOf(entry)
 		f.Count, f.Cores, f.limit = cmp.Or(f.Count, 1), cmp.Or(f.Cores, 1), limit
 		if f.File != "" {
+			s.Files = append(s.Files, string(f.File))
 			if all, err = f.appendRows(all); err != nil {
 				return nil, err
 			}

@@ -31,12 +31,15 @@ func export(console cli.Console, source, out string) error {
 	if source == "" {
 		return errors.New("give -policy, a policy file or a run directory")
 	}
+	if out == "" {
+		return errors.New("-out needs the name of a file")
+	}
+	if err := cli.CheckOutputs([]string{source}, cli.Output{Flag: "out", Path: out}); err != nil {
+		return err
+	}
 	source = experiment.PolicyPath(source)
 	p, err := policy.Load(source)
 	if err != nil {
-		return err
-	}
-	if err := cli.SpareInputs("out", out, source); err != nil {
 		return err
 	}
 	model, err := onnx.Encode(p)

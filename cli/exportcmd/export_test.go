@@ -52,7 +52,7 @@ func TestBadArgumentsAreExplainedAndChangeNothing(t *testing.T) {
 		"give -policy":    nil,
 		"best-fit":        {"-policy", "best-fit"},
 		"would overwrite": {"-policy", ".", "-out", "./" + experiment.PolicyFile},
-		"cannot write":    {"-policy", ".", "-out", filepath.Join("absent", "policy.onnx")},
+		"no directory":    {"-policy", ".", "-out", filepath.Join("absent", "policy.onnx")},
 	} {
 		if _, err := run(t, args...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got the error %v, want one with %q", args, err, want)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/env"
@@ -30,7 +31,7 @@ func Command(registry experiment.Registry) cli.Command {
 				sets:     cli.Repeated(flags, "set", "`KEY=VALUE`, such as broker=fcfs or tasks=tasks.csv, over the configs; may be repeated"),
 				policy:   flags.String("policy", "", "what places the VMs: a heuristic's `name`, a policy file or a run directory (default: the config's, or first-fit)"),
 				summary:  flags.Bool("summary", false, "print only the summary, as one row"),
-				gantt:    flags.String("gantt", "", "draw a Gantt chart into this .png or .svg `file`"),
+				gantt:    flags.String("gantt", "", "draw a Gantt chart into this .png, .svg or .pdf `file`"),
 				format:   cli.FormatFlag(flags),
 			}.run
 		},
@@ -81,6 +82,10 @@ func (c command) simulate(console cli.Console) (*tasks.Result, error) {
 	}
 	setup, err := tasks.Load(layers...)
 	if err != nil {
+		return nil, err
+	}
+	inputs := slices.Concat(*c.configs, setup.Files, []string{setup.Policy})
+	if err := cli.CheckOutputs(inputs, cli.Output{Flag: "gantt", Path: *c.gantt, Plot: true}); err != nil {
 		return nil, err
 	}
 	console.Warn(setup.Notes...)

@@ -7,7 +7,6 @@ import (
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/experiment/config"
 )
 
 // input is the trace that the flags and an argument name, as train and eval would read it.
@@ -30,11 +29,7 @@ func (in input) read(console cli.Console, args []string, orSynthetic bool) (*tra
 			return nil, err
 		}
 	}
-	layers, err := in.config.Layers()
-	if err != nil {
-		return nil, err
-	}
-	c, err := config.Load(in.registry.Algorithms, layers...)
+	c, err := in.config.Config(in.registry)
 	if err != nil {
 		return nil, err
 	}

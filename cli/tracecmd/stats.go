@@ -28,8 +28,9 @@ func stats(registry experiment.Registry) cli.Command {
 		Example: "vmsched trace stats -plot trace.png requests.csv",
 		Setup: func(flags *flag.FlagSet) cli.Action {
 			in, format := inputFlags(flags, registry), cli.FormatFlag(flags)
-			plot := flags.String("plot", "", "also draw the plots into this .png or .svg `file`")
+			plot := flags.String("plot", "", "also draw the plots into this .png, .svg or .pdf `file`")
 			return func(_ context.Context, console cli.Console, args []string) error {
+				in.config.Guard(nil, cli.Output{Flag: "plot", Path: *plot, Plot: true})
 				t, err := in.read(console, args, true)
 				if err != nil {
 					return err

@@ -25,6 +25,7 @@ func convert(registry experiment.Registry) cli.Command {
 		Setup: func(flags *flag.FlagSet) cli.Action {
 			in, out := inputFlags(flags, registry), outputFlags(flags)
 			return func(_ context.Context, console cli.Console, args []string) error {
+				in.config.Guard(nil, out.file())
 				return out.write(console, func() (*trace.Trace, error) { return in.read(console, args, false) })
 			}
 		},
@@ -42,6 +43,9 @@ var synth = cli.Command{
 		return func(_ context.Context, console cli.Console, _ []string) error {
 			if *vms < 1 || *vms > trace.MaxVMs {
 				return fmt.Errorf("-vms is %d; it must be from 1 to %d", *vms, trace.MaxVMs)
+			}
+			if err := cli.CheckOutputs(nil, out.file()); err != nil {
+				return err
 			}
 			return out.write(console, func() (*trace.Trace, error) { return trace.Synthesize(*seed, *vms), nil })
 		}
@@ -61,6 +65,8 @@ func outputFlags(flags *flag.FlagSet) *output {
 	flags.BoolVar(&o.force, "force", false, "replace the file if it exists")
 	return o
 }
+
+func (o *output) file() cli.Output { return cli.Output{Flag: "out", Path: o.path} }
 
 // write checks the flags before it spends time on build.
 func (o *output) write(console cli.Console, build func() (*trace.Trace, error)) error {

@@ -88,6 +88,9 @@ func (c *command) showRuns(ctx context.Context, console cli.Console, directories
 	if err != nil {
 		return err
 	}
+	if err := cli.CheckOutputs(directories, cli.Output{Flag: "out", Path: c.out}); err != nil {
+		return err
+	}
 	runs, err := view.NewRuns(directories...)
 	if err != nil {
 		return err
@@ -96,11 +99,9 @@ func (c *command) showRuns(ctx context.Context, console cli.Console, directories
 }
 
 func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
+	c.config.Guard(*c.policies, cli.Output{Flag: "out", Path: c.out})
 	settings, sim, err := c.config.Load(c.registry, console)
 	if err != nil {
-		return err
-	}
-	if err := cli.SpareInputs("out", c.out, c.config.Inputs(settings, *c.policies)...); err != nil {
 		return err
 	}
 	policies, err := c.registry.Policies(sim, *c.policies...)

@@ -72,22 +72,6 @@ func TestChosenEpisodesRunOnATinyTrace(t *testing.T) {
 	}
 }
 
-func TestAnOutputNeverReplacesAnInput(t *testing.T) {
-	t.Chdir(t.TempDir())
-	inputs := map[string]string{"c.yaml": "N: 1\n", "t.csv": "cpu,mem,at,lt\n1,1,0,5\n", "e.csv": "start\n0\n"}
-	for name, text := range inputs {
-		envtest.Must(0, os.WriteFile(name, []byte(text), 0o666))(t)
-	}
-	for name, text := range inputs {
-		for _, start := range []string{"eval -per-episode ./", "view -out ./"} {
-			_, _, err := runWith(t, experiment.Builtin(), start+name+" -config c.yaml -trace t.csv -episodes e.csv -policy first-fit")
-			if err == nil || !strings.Contains(err.Error(), "would overwrite") || string(envtest.Must(os.ReadFile(name))(t)) != text {
-				t.Errorf("%s%s gives %v", start, name, err)
-			}
-		}
-	}
-}
-
 func TestAnAddedHeuristicAndRewardAreUsed(t *testing.T) {
 	t.Chdir(t.TempDir())
 	registry := experiment.Builtin()

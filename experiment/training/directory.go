@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/atomicfile"
 )
 
@@ -25,6 +26,19 @@ const (
 	eventsFile     = "events.out.tfevents.vmsched"
 	lockFile       = ".lock"
 )
+
+// IsFileName reports whether a run keeps a file of this name in its directory.
+func IsFileName(name string) bool {
+	names := []string{experiment.PolicyFile, ConfigFile, MetricsFile, BaselinesFile, SummaryFile, curveFile, checkpointFile, lockFile}
+	return slices.Contains(names, strings.ToLower(name)) || strings.HasPrefix(name, eventsFile)
+}
+
+// Owns reports whether path is one of the files of a run, even one that the run has yet to write.
+func Owns(path string) bool {
+	dir, name := filepath.Split(path)
+	_, err := os.Stat(dir + checkpointFile)
+	return err == nil && IsFileName(name)
+}
 
 // claimDirectory makes the run directory, and locks it against other processes.
 func (r *run) claimDirectory() (unlock func(), err error) {

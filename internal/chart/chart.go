@@ -1,13 +1,15 @@
-// Package chart draws the project's plots in one style, as PNG or SVG.
+// Package chart draws the project's plots in one style, as PNG, SVG or PDF.
 package chart
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image/color"
 	"image/png"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -18,6 +20,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/vmsched/vmsched/internal/atomicfile"
@@ -107,7 +110,18 @@ func inUnitOf(largest, x float64, digits int) string {
 	return strconv.FormatFloat(x+0, 'f', -1, 64) + unit
 }
 
-// Save draws the panels, two to a row, into a .png or .svg file.
+// Extensions lists the formats that Save writes.
+var Extensions = []string{".png", ".svg", ".pdf"}
+
+// CheckName refuses a path whose extension is not among the Extensions.
+func CheckName(path string) error {
+	if !slices.Contains(Extensions, strings.ToLower(filepath.Ext(path))) {
+		return errors.New("the name of a plot must end in .png, .svg or .pdf")
+	}
+	return nil
+}
+
+// Save draws the panels, two to a row, into a file of the format that its extension names.
 func Save(path string, panels ...Panel) error {
 	tiles := draw.Tiles{Cols: min(len(panels), 2), Rows: (len(panels) + 1) / 2}
 	width, height := panelWidth*vg.Length(tiles.Cols), panelHeight*vg.Length(tiles.Rows)
@@ -137,6 +151,13 @@ func Save(path string, panels ...Panel) error {
 		// Arial has the same widths, for viewers without Liberation.
 		const family = "font-family:Liberation Sans"
 		return atomicfile.Write(path, bytes.ReplaceAll(out.Bytes(), []byte(family), []byte(family+",Arial,sans-serif")))
+	case ".pdf":
+		canvas := pdfCanvas{vgpdf.New(width, height)}
+		paint(canvas)
+		if _, err := canvas.WriteTo(&out); err != nil {
+			return err
+		}
+		return atomicfile.Write(path, out.Bytes())
 	}
-	return fmt.Errorf("%s: the name of a plot must end in .png or .svg", path)
+	return fmt.Errorf("%s: %w", path, CheckName(path))
 }

@@ -104,3 +104,11 @@ func TestTicksAreRound(t *testing.T) {
 		}
 	}
 }
+
+func TestPDFTakesAnyName(t *testing.T) {
+	lines := rising
+	lines.Title = "Zürich (α) Москва"
+	if data := saved(t, "a.PDF", lines); !bytes.HasPrefix(data, []byte("%PDF-")) || !bytes.Contains(data, []byte("/FontFile2")) {
+		t.Errorf("it is no PDF with its font: %.20q", data)
+	}
+}

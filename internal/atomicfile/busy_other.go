@@ -1,0 +1,5 @@
+//go:build !windows
+
+package atomicfile
+
+func isBusy(error) bool { return false }
