@@ -53,6 +53,25 @@ func (c *command) serve(ctx context.Context, console cli.Console) (_ jobs.Execut
 		s.Stop()
 		return nil, nil, err
 	}
-	fmt.Fprintf(console.Err, "listening; start workers with: vmsched worker -nats %s\n", s.URL())
+	fmt.Fprintf(console.Err, "listening; start workers with: %s\n", workerCommand(s.URL(), c.server))
 	return executor, func() { disconnect(); s.Stop() }, nil
+}
+
+// workerCommand returns the command that joins a server with these credentials. It shows no secret.
+func workerCommand(url string, server *natsflags.Flags) string {
+	command := "vmsched worker -nats " + url
+	var needs []string
+	if server.Token != "" {
+		needs = append(needs, "the same $"+natsflags.TokenVariable)
+	}
+	if server.Cert != "" {
+		needs = append(needs, "-tls-ca, unless its system trusts this server's certificate")
+	}
+	if server.CA != "" {
+		needs = append(needs, "-tls-cert and -tls-key, signed by "+server.CA)
+	}
+	for _, need := range needs {
+		command += "\n  each needs " + need
+	}
+	return command
 }

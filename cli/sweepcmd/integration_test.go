@@ -74,6 +74,8 @@ func TestWorkersGiveWhatOneMachineGives(t *testing.T) {
 		"three workers":                      threeWorkers,
 		"a worker is killed in mid-job":      killedWorker,
 		"the server is killed and restarted": killedServer,
+		"the server comes back empty":        emptiedServer,
+		"a worker cannot write":              fullWorker,
 		"the submitter is killed":            killedSubmitter,
 		"a listening submitter is killed":    killedListener,
 		"two submitters share the workers":   twoSubmitters,
@@ -120,6 +122,26 @@ func killedServer(t *testing.T, e example, out string) {
 	server.kill()
 	w.await("lost the NATS server")
 	serve(t, url, store)
+	e.check(submitter, out)
+}
+
+func emptiedServer(t *testing.T, e example, out string) {
+	server := serve(t, anyPort, t.TempDir())
+	url := server.url()
+	w, submitter := worker(t, url), e.submit(t, out, "-nats", url)
+	w.await(`(?s)finished.*training`)
+	server.kill()
+	serve(t, url, t.TempDir())
+	e.check(submitter, out)
+}
+
+// fullWorker stands for a full disk with a limit on the size of one worker's files.
+func fullWorker(t *testing.T, e example, out string) {
+	url := serve(t, anyPort, t.TempDir()).url()
+	launch(t, exec.Command("sh", "-c", `ulimit -f 64 && exec "$0" worker -nats "$1" -dir .`, program, url)).await("ready for jobs")
+	submitter := e.submit(t, out, "-nats", url)
+	submitter.await("cannot run jobs.*file too large")
+	worker(t, url)
 	e.check(submitter, out)
 }
 

@@ -41,9 +41,11 @@ type process struct {
 	ended chan struct{}
 }
 
-func start(t *testing.T, args ...string) *process {
+func start(t *testing.T, args ...string) *process { return launch(t, exec.Command(program, args...)) }
+
+func launch(t *testing.T, cmd *exec.Cmd) *process {
 	dir := t.TempDir()
-	p := &process{T: t, cmd: exec.Command(program, args...), log: filepath.Join(dir, "log"), ended: make(chan struct{})}
+	p := &process{T: t, cmd: cmd, log: filepath.Join(dir, "log"), ended: make(chan struct{})}
 	log := envtest.Must(os.Create(p.log))(t)
 	defer log.Close()
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, log, log
@@ -54,7 +56,7 @@ func start(t *testing.T, args ...string) *process {
 	go func() { _ = p.cmd.Wait(); close(p.ended) }()
 	t.Cleanup(func() {
 		if p.kill(); t.Failed() {
-			t.Logf("%q:\n%s", args, p.output())
+			t.Logf("%q:\n%s", cmd.Args, p.output())
 		}
 	})
 	return p

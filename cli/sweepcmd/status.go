@@ -45,6 +45,9 @@ func statusTable(status queue.Status) *table.Table {
 	}
 	for _, w := range status.Workers {
 		t.Add(w.Name, w.Version, w.Slots, w.Running, w.Busy, w.Done, w.Failed)
+		if w.Trouble != "" {
+			t.Notes = append(t.Notes, fmt.Sprintf("Worker %s cannot run jobs: %s.", w.Name, w.Trouble))
+		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(status.Sweeps)) {
 		t.Notes = append(t.Notes, fmt.Sprintf("Unfinished jobs of sweep %s: %d.", id, status.Sweeps[id]))

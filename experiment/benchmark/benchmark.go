@@ -26,31 +26,36 @@ type benchmark struct {
 // the results of the others with a [jobs.Failures].
 func Run(ctx context.Context, options Options) (*Results, error) {
 	b := &benchmark{Batch: jobs.NewBatch(options.Options), episodeFiles: options.Episodes}
+	defer b.Close()
 	var err error
 	if b.spec, err = readSpec(b.File, b.Registry.Algorithms); err != nil {
 		return nil, err
 	}
 	var contests []*contest
 	var all []jobs.Job
+	figures := jobs.Names{overviewName}
 	for _, scenario := range b.spec.Scenarios {
 		c, err := b.plan(scenario)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", scenario.Name, err)
 		}
 		b.Warn(c.sim.Trace.Notes...)
+		c.figure = figures.Take(c.name)
 		contests = append(contests, c)
 		for _, e := range c.entrants {
 			all = append(all, e.jobs...)
 		}
 	}
-	dir, err := b.Train(ctx, all, contests[0].sim.Trace.Name)
-	if err != nil {
+	if err := b.Claim(ctx, contests[0].sim.Trace.Name, files(contests)); err != nil {
+		return nil, err
+	}
+	if err := b.Train(ctx, all); err != nil {
 		return nil, err
 	}
 	results := new(Results)
 	for _, c := range contests {
 		fmt.Fprintln(b.Log, "evaluating", c.name)
-		s, err := c.judge(ctx, dir)
+		s, err := c.judge(ctx, b.Dir())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)
 		}

@@ -1,7 +1,6 @@
 package benchmark
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/chart"
 )
@@ -18,15 +16,10 @@ import (
 const overviewName = "overview"
 
 func (r *Results) drawCurves(dir string) error {
-	save := func(name string, panels ...chart.Panel) error {
-		path := filepath.Join(dir, name)
-		return cmp.Or(chart.Save(path+".png", panels...), chart.Save(path+".svg", panels...))
-	}
 	var panels []chart.Panel
-	files := jobs.Names{overviewName}
 	for _, s := range r.standings {
 		if panel, trained := s.curves(); trained {
-			if err := save(files.Take(s.name), panel); err != nil {
+			if err := chart.SaveAll(filepath.Join(dir, s.figure), panel); err != nil {
 				return err
 			}
 			panels = append(panels, panel)
@@ -35,7 +28,7 @@ func (r *Results) drawCurves(dir string) error {
 	if len(panels) == 0 {
 		return nil
 	}
-	return save(overviewName, panels...)
+	return chart.SaveAll(filepath.Join(dir, overviewName), panels...)
 }
 
 // curves draws each learner's seeds. Budgets that differ widely share the axis as percentages.

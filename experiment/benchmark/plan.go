@@ -105,6 +105,7 @@ func (s *Spec) validate() error {
 // contest is a scenario with all that is compared in it.
 type contest struct {
 	name       string
+	figure     string // the name of its plots, without the extension
 	sim        *env.Simulator
 	suite      evaluation.Suite
 	heuristics []experiment.Named
@@ -122,7 +123,7 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 	if len(scenario.Configs) == 0 {
 		scenario.Configs = []settings.Name{settings.Name(scenario.Name)}
 	}
-	configs, err := config.Layers(scenario.Configs)
+	configs, err := b.Open(scenario.Configs)
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +135,7 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.Reads(common)
 	c := &contest{name: scenario.Name}
 	if c.sim, err = b.Planner.Simulator(common); err != nil {
 		return nil, err
@@ -176,11 +178,11 @@ func (b *benchmark) episodes(scenario string) ([]settings.Layer, error) {
 }
 
 func (b *benchmark) enter(l Learner, scenario Scenario, configs []settings.Layer) (entrant, error) {
-	var names []string
+	var names []settings.Name
 	for _, name := range l.Configs {
-		names = append(names, strings.ReplaceAll(string(name), "{scenario}", scenario.Name))
+		names = append(names, settings.Name(strings.ReplaceAll(string(name), "{scenario}", scenario.Name)))
 	}
-	own, err := config.Layers(names)
+	own, err := b.Open(names)
 	if err != nil {
 		return entrant{}, err
 	}
@@ -199,6 +201,7 @@ func (b *benchmark) enter(l Learner, scenario Scenario, configs []settings.Layer
 		if err != nil {
 			return e, err
 		}
+		b.Reads(c)
 		b.Warn(c.Agent.Notes...)
 		e.jobs = append(e.jobs, job)
 	}

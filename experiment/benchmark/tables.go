@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/atomicfile"
+	"github.com/vmsched/vmsched/internal/chart"
 	"github.com/vmsched/vmsched/internal/table"
 )
 
@@ -31,13 +33,29 @@ func (r *Results) Write(w io.Writer, format table.Format) error {
 	return table.WriteAll(w, format, title, tables...)
 }
 
+var tableFiles = map[string]table.Format{"results.md": table.Markdown, "results.csv": table.CSV, "results.tex": table.LaTeX}
+
+const seedsFile = "seeds.csv"
+
+// files lists what the results of these contests may write.
+func files(contests []*contest) []string {
+	names := append(slices.Sorted(maps.Keys(tableFiles)), seedsFile)
+	for _, extension := range chart.Extensions {
+		names = append(names, overviewName+extension)
+		for _, c := range contests {
+			names = append(names, c.figure+extension)
+		}
+	}
+	return names
+}
+
 func (r *Results) save(dir string) error {
-	for name, format := range map[string]table.Format{"results.md": table.Markdown, "results.csv": table.CSV, "results.tex": table.LaTeX} {
+	for name, format := range tableFiles {
 		if err := atomicfile.Stream(filepath.Join(dir, name), func(w io.Writer) error { return r.Write(w, format) }); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(r.seeds().Save(filepath.Join(dir, "seeds.csv"), table.CSV), r.drawCurves(dir))
+	return cmp.Or(r.seeds().Save(filepath.Join(dir, seedsFile), table.CSV), r.drawCurves(dir))
 }
 
 // overview has a row for each policy and a column for each scenario.

@@ -11,9 +11,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/progress"
+	"github.com/vmsched/vmsched/policy"
 )
 
 // Job is one training run.
@@ -31,7 +33,7 @@ type Job struct {
 type Executor interface {
 	// Execute puts each job's run directory at out/NAME, and calls done, from any goroutine, when
 	// it is whole or has failed. A job that fails stops no other. The error is for the rest: an
-	// interruption, or a lost server.
+	// interruption, or a lost server. No other process may use out meanwhile.
 	Execute(ctx context.Context, jobs []Job, out string, done func(Job, error)) error
 }
 
@@ -81,7 +83,12 @@ func Run(ctx context.Context, executor Executor, jobs []Job, out string, log io.
 	return failures
 }
 
-// Summary returns the summary of the job's run in out, or an error if it has not finished.
+// Summary returns the summary of the job's run in out, or an error if it has not finished or its
+// policy is damaged.
 func (j Job) Summary(out string) (*training.Summary, error) {
-	return training.ReadSummary(filepath.Join(out, j.Name))
+	dir := filepath.Join(out, j.Name)
+	if _, err := policy.Load(filepath.Join(dir, experiment.PolicyFile)); err != nil {
+		return nil, err
+	}
+	return training.ReadSummary(dir)
 }

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/configtest"
 	"github.com/vmsched/vmsched/internal/envtest"
 )
@@ -83,5 +85,28 @@ func TestAnInterruptionIsNoFailure(t *testing.T) {
 	cancel()
 	if err := Run(ctx, &Planner{Registry: experiment.Builtin()}, []Job{planned(t)}, t.TempDir(), io.Discard); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestADamagedJobIsMendedOrTrainedAgain(t *testing.T) {
+	job, out := planned(t, "train.steps=2000"), t.TempDir()
+	path := func(name string) string { return filepath.Join(out, job.Name, name) }
+	run := func() []byte {
+		envtest.Must(0, Run(t.Context(), &Planner{Registry: experiment.Builtin()}, []Job{job}, out, io.Discard))(t)
+		return envtest.Must(os.ReadFile(path(experiment.PolicyFile)))(t)
+	}
+	const checkpoint = "checkpoint.safetensors"
+	want := run()
+	for name, damage := range map[string]func() error{
+		"policy": func() error { return os.Truncate(path(experiment.PolicyFile), 100) },
+		"checkpoint": func() error {
+			return errors.Join(os.Remove(path(training.SummaryFile)), os.Truncate(path(checkpoint), 100))
+		},
+		"missing checkpoint": func() error { return errors.Join(os.Remove(path(training.SummaryFile)), os.Remove(path(checkpoint))) },
+	} {
+		envtest.Must(0, damage())(t)
+		if !bytes.Equal(run(), want) {
+			t.Errorf("%s: the policy differs", name)
+		}
 	}
 }

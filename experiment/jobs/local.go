@@ -3,6 +3,9 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 
@@ -11,6 +14,7 @@ import (
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/training"
+	"github.com/vmsched/vmsched/internal/atomicfile"
 )
 
 // Execute implements Executor on this machine. Jobs side by side, one to a core, waste less than
@@ -40,8 +44,20 @@ func Train(ctx context.Context, registry experiment.Registry, c *config.Config, 
 
 func (p *Planner) train(ctx context.Context, c *config.Config, dir string) error {
 	sim, err := p.Simulator(c)
-	if err == nil {
-		_, err = training.Run(ctx, training.Options{Config: c, Sim: sim, Registry: p.Registry, Dir: dir, Resume: true})
+	if err != nil {
+		return err
 	}
+	options := training.Options{Config: c, Sim: sim, Registry: p.Registry, Dir: dir, Resume: true}
+	if _, err = training.Run(ctx, options); !errors.Is(err, training.ErrCheckpoint) {
+		return err
+	}
+	aside := dir + ".damaged"
+	if p.Log != nil {
+		fmt.Fprintf(p.Log, "warning: %v; the job begins again, and its files go to %s\n", err, aside)
+	}
+	if err := cmp.Or(os.RemoveAll(aside), atomicfile.Rename(dir, aside)); err != nil {
+		return err
+	}
+	_, err = training.Run(ctx, options)
 	return err
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 
@@ -19,7 +20,8 @@ import (
 // concurrent use.
 type Planner struct {
 	Registry experiment.Registry
-	Slots    int // the jobs that run at once; 0 means one for each core
+	Slots    int       // the jobs that run at once; 0 means one for each core
+	Log      io.Writer // for warnings; it may be nil
 
 	mu     sync.Mutex
 	traces map[string]source // by their settings

@@ -48,7 +48,7 @@ func (s *sweep) plan() error {
 }
 
 func (s *sweep) planScenario(names []settings.Name, keys []string, points []point) error {
-	configs, err := config.Layers(names)
+	configs, err := s.Open(names)
 	if err != nil {
 		return fmt.Errorf("%s: scenarios: %w", s.File, err)
 	}
@@ -95,6 +95,7 @@ func (s *sweep) newSetting(scenario string, configs []settings.Layer, keys []str
 	if result.config, err = config.Load(s.Registry.Algorithms, slices.Concat(configs, learner, s.spec.Set, s.Layers, varied)...); err != nil {
 		return nil, err
 	}
+	s.Reads(result.config)
 	s.Warn(result.config.Agent.Notes...)
 	result.config.Train.Seed = s.spec.Seeds[0]
 	for _, seed := range s.spec.Seeds {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -109,8 +110,24 @@ func (r *Results) fileName(kind string, c *contest, extension string) string {
 	return kind + extension
 }
 
+var rankingFiles = map[string]table.Format{"results.md": table.Markdown, "results.csv": table.CSV}
+
+const runsFile = "runs.csv"
+
+// files lists what save may write.
+func (r *Results) files() []string {
+	files := append(slices.Sorted(maps.Keys(rankingFiles)), runsFile)
+	for _, c := range r.contests {
+		files = append(files, r.fileName("best", c, ".yaml"))
+		for _, extension := range chart.Extensions {
+			files = append(files, r.fileName("curves", c, extension))
+		}
+	}
+	return files
+}
+
 func (r *Results) save(dir string) error {
-	for name, format := range map[string]table.Format{"results.md": table.Markdown, "results.csv": table.CSV} {
+	for name, format := range rankingFiles {
 		if err := atomicfile.Stream(filepath.Join(dir, name), func(w io.Writer) error { return r.Write(w, format) }); err != nil {
 			return err
 		}
@@ -121,15 +138,11 @@ func (r *Results) save(dir string) error {
 			continue
 		}
 		file := func(kind, extension string) string { return filepath.Join(dir, r.fileName(kind, c, extension)) }
-		curves := c.curves()
-		if err := cmp.Or(
-			atomicfile.Write(file("best", ".yaml"), ranked[0].config.YAML()),
-			chart.Save(file("curves", ".png"), curves), chart.Save(file("curves", ".svg"), curves),
-		); err != nil {
+		if err := cmp.Or(atomicfile.Write(file("best", ".yaml"), ranked[0].config.YAML()), chart.SaveAll(file("curves", ""), c.curves())); err != nil {
 			return err
 		}
 	}
-	return r.runs().Save(filepath.Join(dir, "runs.csv"), table.CSV)
+	return r.runs().Save(filepath.Join(dir, runsFile), table.CSV)
 }
 
 // curves draws the best settings, as many as the eye can tell apart.

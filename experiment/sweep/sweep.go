@@ -21,6 +21,7 @@ type sweep struct {
 // the results of the others with a [jobs.Failures].
 func Run(ctx context.Context, options jobs.Options) (*Results, error) {
 	s := &sweep{Batch: jobs.NewBatch(options)}
+	defer s.Close()
 	var err error
 	if s.spec, err = readSpec(s.File); err != nil {
 		return nil, err
@@ -28,13 +29,15 @@ func Run(ctx context.Context, options jobs.Options) (*Results, error) {
 	if err := s.plan(); err != nil {
 		return nil, err
 	}
-	dir, err := s.Train(ctx, s.jobs(), s.contests[0].sim.Trace.Name)
-	if err != nil {
+	results := &Results{keys: s.spec.keys(), contests: s.contests}
+	if err := s.Claim(ctx, s.contests[0].sim.Trace.Name, results.files()); err != nil {
 		return nil, err
 	}
-	results := &Results{keys: s.spec.keys(), contests: s.contests}
+	if err := s.Train(ctx, s.jobs()); err != nil {
+		return nil, err
+	}
 	for _, c := range s.contests {
-		c.rank(dir)
+		c.rank(s.Dir())
 	}
 	if err := results.save(s.Out); err != nil {
 		return nil, err

@@ -9,7 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
@@ -23,6 +27,10 @@ import (
 type scorer func(*config.Config) (float64, error)
 
 func (s scorer) Execute(_ context.Context, list []jobs.Job, out string, done func(jobs.Job, error)) error {
+	anyPolicy, err := os.ReadFile("../../policy/testdata/v1-flat.safetensors")
+	if err != nil {
+		return err
+	}
 	for _, job := range list {
 		score, err := s(job.Config)
 		if err == nil {
@@ -31,7 +39,7 @@ func (s scorer) Execute(_ context.Context, list []jobs.Job, out string, done fun
 				Baselines: []training.Baseline{{Name: "bound", Validation: 0}, {Name: "high", Validation: 7}, {Name: "low", Validation: 3}},
 			})
 			dir := filepath.Join(out, job.Name)
-			err = errors.Join(os.Mkdir(dir, 0o777), os.WriteFile(filepath.Join(dir, training.SummaryFile), data, 0o666))
+			err = errors.Join(os.Mkdir(dir, 0o777), os.WriteFile(filepath.Join(dir, training.SummaryFile), data, 0o666), os.WriteFile(experiment.PolicyPath(dir), anyPolicy, 0o666))
 		}
 		done(job, err)
 	}
@@ -148,5 +156,35 @@ func TestTheExampleIsValid(t *testing.T) {
 	o.File, o.Executor = "sweep", scorer(func(*config.Config) (float64, error) { return 1, nil })
 	if got := rows(t, envtest.Must(Run(t.Context(), o))(t), "rank"); len(got) < 2 {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTwoSweepsOnOneDirectoryTrainEachJobOnceAndBothSucceed(t *testing.T) {
+	t.Parallel()
+	o := options(t, "scenarios: fading\nseeds: [1, 2]\nset: {trace.vms: 9000}\ngrid: {train.steps: [1, 2]}")
+	var trained atomic.Int64
+	o.Executor = scorer(func(*config.Config) (float64, error) {
+		time.Sleep(50 * time.Millisecond)
+		return float64(trained.Add(1)), nil
+	})
+	var both errgroup.Group
+	for range 2 {
+		both.Go(func() error {
+			_, err := Run(t.Context(), o)
+			return err
+		})
+	}
+	if err := both.Wait(); err != nil || trained.Load() != 4 {
+		t.Errorf("%d jobs were trained: %v", trained.Load(), err)
+	}
+}
+
+func TestResultsReplaceNoInput(t *testing.T) {
+	t.Parallel()
+	o := options(t, "scenarios: best.yaml\nseeds: 1\ngrid: {train.steps: [1]}")
+	o.Out = filepath.Dir(o.File)
+	envtest.Must(0, os.WriteFile(filepath.Join(o.Out, "best.yaml"), []byte("trace.vms: 9000"), 0o666))(t)
+	if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "its best.yaml would overwrite") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -24,6 +24,14 @@ const (
 	policyTensor      = "policy"
 )
 
+// ErrCheckpoint matches the error of a run whose directory has files, but no checkpoint that can be read.
+var ErrCheckpoint = errors.New("the run has no usable checkpoint")
+
+// unusable is an ErrCheckpoint in other words.
+type unusable struct{ error }
+
+func (u unusable) Unwrap() []error { return []error{u.error, ErrCheckpoint} }
+
 // checkpoint is the state of a run, apart from the learner's. Every other file can be made from it.
 type checkpoint struct {
 	Identity  identity   `json:"identity"`
@@ -95,14 +103,14 @@ func (r *run) restore() (restored bool, err error) {
 	}
 	saved, learner, err := decodeCheckpoint(data)
 	if err != nil {
-		return false, fmt.Errorf("%s: %w", r.path(checkpointFile), err)
+		return false, unusable{fmt.Errorf("%s: %w", r.path(checkpointFile), err)}
 	}
 	if err := r.checkIdentity(saved.Identity); err != nil {
 		return false, fmt.Errorf("cannot resume %s: %w", r.Dir, err)
 	}
 	if len(saved.Curve) > 0 && !saved.Finished {
 		if err := r.restoreLearner(saved.policy, learner); err != nil {
-			return false, fmt.Errorf("%s: %w", r.path(checkpointFile), err)
+			return false, unusable{fmt.Errorf("%s: %w", r.path(checkpointFile), err)}
 		}
 		fmt.Fprintf(r.Log, "resuming at step %d\n", saved.Steps)
 	}

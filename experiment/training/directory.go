@@ -95,7 +95,7 @@ func (r *run) checkDirectory() error {
 	case isRun && !r.Resume:
 		return fmt.Errorf("%s already holds a run; continue it with -resume, or choose another -out", r.Dir)
 	case !isRun && len(entries) > 0:
-		return fmt.Errorf("%s is not empty and has no %s; choose another -out", r.Dir, checkpointFile)
+		return unusable{fmt.Errorf("%s is not empty and has no %s; choose another -out", r.Dir, checkpointFile)}
 	}
 	return nil
 }

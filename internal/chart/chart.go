@@ -121,6 +121,16 @@ func CheckName(path string) error {
 	return nil
 }
 
+// SaveAll draws the panels in every format, into files that add its extension to stem.
+func SaveAll(stem string, panels ...Panel) error {
+	for _, extension := range Extensions {
+		if err := Save(stem+extension, panels...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Save draws the panels, two to a row, into a file of the format that its extension names.
 func Save(path string, panels ...Panel) error {
 	tiles := draw.Tiles{Cols: min(len(panels), 2), Rows: (len(panels) + 1) / 2}

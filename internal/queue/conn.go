@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
 )
 
 // What all sweeps and workers share on the server.
@@ -22,6 +23,7 @@ const (
 	recordPrefix  = "$KV." + recordBucket + "." // followed by a key
 	reportBucket  = "vmsched-workers"
 	versionHeader = "Vmsched-Version"
+	storedHeader  = "Vmsched-Spec"   // the digest of a spec that is in the store, being too large for a message
 	repeatHeader  = "Vmsched-Repeat" // marks a job that may have a record on its first delivery
 )
 
@@ -49,16 +51,17 @@ type Conn struct {
 	log      *log.Logger
 	nats     *nats.Conn
 	js       jetstream.JetStream
-	jobs     jetstream.Stream
-	consumer jetstream.Consumer
-	records  jetstream.KeyValue
-	reports  jetstream.KeyValue
+	lanes    *semaphore.Weighted // one for each chunk that may be under way
+	shared
 }
 
 // Connect connects to the servers in url, which are separated by commas, and
 // creates the queue if it is not there.
 func Connect(ctx context.Context, url string, o Options) (*Conn, error) {
-	c := &Conn{version: o.Version, log: cmp.Or(o.Log, log.Default())}
+	c := &Conn{
+		version: o.Version, replicas: max(o.Replicas, 1), ackWait: cmp.Or(o.AckWait, 10*time.Second),
+		log: cmp.Or(o.Log, log.Default()), lanes: semaphore.NewWeighted(chunksAtOnce),
+	}
 	options := append([]nats.Option{
 		nats.Name("vmsched"),
 		nats.MaxReconnects(-1),
@@ -73,7 +76,7 @@ func Connect(ctx context.Context, url string, o Options) (*Conn, error) {
 	if c.nats, err = nats.Connect(url, options...); err != nil {
 		return nil, fmt.Errorf("connecting to the NATS server: %w", err)
 	}
-	if err := c.setUp(ctx, o); err != nil {
+	if err := c.setUp(ctx); err != nil {
 		c.Close()
 		if errors.Is(err, nats.ErrNoResponders) {
 			err = jetstream.ErrJetStreamNotEnabled
@@ -86,46 +89,16 @@ func Connect(ctx context.Context, url string, o Options) (*Conn, error) {
 // Close closes the connection.
 func (c *Conn) Close() { c.nats.Close() }
 
-func (c *Conn) setUp(ctx context.Context, o Options) (err error) {
+func (c *Conn) setUp(ctx context.Context) (err error) {
 	c.js, err = jetstream.New(c.nats, jetstream.WithPublishAsyncTimeout(5*time.Second), jetstream.WithPublishAsyncMaxPending(1<<16))
 	if err != nil {
 		return err
 	}
-	c.jobs, err = c.js.Stream(ctx, jobStream)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		c.jobs, err = c.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: jobStream, Subjects: []string{jobPrefix + ">"}, Retention: jetstream.WorkQueuePolicy, Replicas: o.Replicas,
-		})
-	}
-	if err != nil {
+	if c.shared, err = c.provide(ctx); err != nil {
 		return err
 	}
-	c.replicas = c.jobs.CachedInfo().Config.Replicas
-
-	c.consumer, err = c.jobs.Consumer(ctx, jobConsumer)
-	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		c.consumer, err = c.jobs.CreateConsumer(ctx, jetstream.ConsumerConfig{
-			Durable: jobConsumer, AckWait: cmp.Or(o.AckWait, 10*time.Second),
-			MaxAckPending: -1, MaxWaiting: 1 << 16, // the workers' slots are the limit
-		})
-	}
-	if err != nil {
-		return err
-	}
-	c.ackWait = c.consumer.CachedInfo().Config.AckWait
-	if c.records, err = c.bucket(ctx, recordBucket, 0); err != nil {
-		return err
-	}
-	c.reports, err = c.bucket(ctx, reportBucket, c.ackWait)
-	return err
-}
-
-func (c *Conn) bucket(ctx context.Context, name string, ttl time.Duration) (jetstream.KeyValue, error) {
-	bucket, err := c.js.KeyValue(ctx, name)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, TTL: ttl, Replicas: c.replicas})
-	}
-	return bucket, err
+	c.replicas, c.ackWait = c.jobs.CachedInfo().Config.Replicas, c.consumer.CachedInfo().Config.AckWait
+	return nil
 }
 
 // create stores each message, atomically, unless its subject has one, and reports

@@ -1,13 +1,14 @@
 package queue
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,8 +42,16 @@ func parseDelivery(m jetstream.Msg) (delivery, bool) {
 // recordKey is where the job's result is recorded.
 func (d delivery) recordKey() string { return d.sweep + "." + d.job }
 
-// excusedKey is where the deliveries that were not tries are counted.
-func (d delivery) excusedKey() string { return d.recordKey() + ".excused" }
+// historyKey is where the job's history is kept.
+func (d delivery) historyKey() string { return d.recordKey() + ".history" }
+
+// history is what became of a job's earlier deliveries.
+type history struct {
+	Excused  int      `json:"excused"`   // those that were not tries
+	FailedOn []string `json:"failed_on"` // the IDs of the workers whose tries failed
+}
+
+func (h history) excused() history { return history{h.Excused + 1, h.FailedOn} }
 
 // handle sees a delivery through until its slot is free. The bookkeeping of a
 // finished job comes later, so that the next job does not wait for it.
@@ -71,26 +80,25 @@ func (w *worker) handle(ctx, grace context.Context, m jetstream.Msg) {
 // settle returns the job's Result as JSON, running the job unless it has a record.
 // It returns nil if the job is to be delivered again.
 func (w *worker) settle(ctx, grace context.Context, d delivery) ([]byte, error) {
-	excused := 0
+	var past history
 	if d.count > 1 || d.Headers().Get(repeatHeader) != "" {
 		record, err := w.lookUp(ctx, d.recordKey())
 		if record != nil || err != nil {
 			return record, err
 		}
-		count, err := w.lookUp(ctx, d.excusedKey())
+		text, err := w.lookUp(ctx, d.historyKey())
 		if err != nil {
 			return nil, err
 		}
-		excused, _ = strconv.Atoi(string(count)) // none if absent
+		_ = json.Unmarshal(text, &past) // none if absent
 	}
-	if version := d.Headers().Get(versionHeader); version != w.version {
-		w.refuse(d, version)
+	if w.passes(ctx, d, past) {
 		// The server serves the oldest request first. Under half a request's life, the
 		// delay soon leaves another worker's ahead of this one's.
-		return nil, w.excuse(grace, d, excused, w.ackWait/10)
+		return nil, w.handBack(grace, d, past.excused(), w.ackWait/10)
 	}
 
-	result := Result{Job: d.job, Worker: w.name, Tries: d.count - excused}
+	result := Result{Job: d.job, Worker: w.name, Tries: d.count - past.Excused}
 	if result.Tries > maxSilentTries {
 		result.Tries, result.Error = maxSilentTries, "its workers died or lost the server while running it"
 		return json.Marshal(result)
@@ -99,15 +107,32 @@ func (w *worker) settle(ctx, grace context.Context, d delivery) ([]byte, error) 
 	switch {
 	case err == nil:
 		result.Output = output
+		w.rest.forget()
 	case ctx.Err() != nil:
-		return nil, w.excuse(grace, d, excused, 0)
+		return nil, w.handBack(grace, d, past.excused(), 0)
+	case errors.As(err, new(WorkerError)):
+		w.rest.begin(err, w.ackWait)
+		w.notify(d, fmt.Sprintf("worker %s cannot run jobs, and leaves them to others for a while: %.500s", w.name, err))
+		return nil, w.handBack(grace, d, past.excused(), 0)
 	case result.Tries < maxTries:
-		return nil, errors.Join(err, w.handBack(d, w.ackWait/20))
+		past.FailedOn = append(past.FailedOn, w.id)
+		return nil, errors.Join(err, w.handBack(grace, d, past, w.ackWait/20))
 	default:
 		result.Error = cmp.Or(fmt.Sprintf("%.2000s", err), "no reason given")
 		w.log.Printf("job %s has failed for good: %v", d.job, err)
 	}
 	return json.Marshal(result)
+}
+
+// passes reports whether the worker leaves a job to others: because of its version, because it rests,
+// or because the job has failed here, which may be this machine's fault.
+func (w *worker) passes(ctx context.Context, d delivery, past history) bool {
+	if version := d.Headers().Get(versionHeader); version != w.version {
+		w.notify(d, fmt.Sprintf("worker %s refuses the jobs of sweep %s: they need version %q and it is version %q", w.name, d.sweep, version, w.version))
+		return true
+	}
+	resting, _ := w.rest.state()
+	return resting > 0 || slices.Contains(past.FailedOn, w.id) && w.anotherCanTry(ctx, past.FailedOn)
 }
 
 // run calls the handler, turning a panic into an error.
@@ -120,32 +145,33 @@ func (w *worker) run(ctx context.Context, d delivery) (output []byte, err error)
 		}
 		w.meter.stop(err == nil)
 	}()
-	output, err = w.handler(ctx, d.Data(), &Store{conn: w.Conn, sweep: d.sweep})
+	store, spec := &Store{conn: w.Conn, sweep: d.sweep}, bytes.NewBuffer(d.Data())
+	if digest := d.Headers().Get(storedHeader); digest != "" {
+		if err := store.download(ctx, Digest(digest), spec); err != nil {
+			return nil, fmt.Errorf("downloading the job: %w", err)
+		}
+	}
+	output, err = w.handler(ctx, spec.Bytes(), store)
 	if err == nil && len(output) > MaxOutput {
 		err = fmt.Errorf("the output of %d bytes is over the limit of %d", len(output), MaxOutput)
 	}
 	return output, err
 }
 
-// refuse tells the submitter, and once a sweep the log, why the job is not run here.
-func (w *worker) refuse(d delivery, version string) {
-	notice := fmt.Sprintf("worker %s refuses the jobs of sweep %s: they need version %q and it is version %q",
-		w.name, d.sweep, version, w.version)
-	if _, logged := w.refused.LoadOrStore(d.sweep, true); !logged {
+// notify tells the submitter, and the log if it is news, why a job is not run here.
+func (w *worker) notify(d delivery, notice string) {
+	if last, _ := w.noticed.Swap(d.sweep, notice); last != notice {
 		w.log.Print(notice)
 	}
-	_ = w.nats.Publish(noticeSubject(d.sweep), []byte(notice)) // the next refusal repeats it
+	_ = w.nats.Publish(noticeSubject(d.sweep), []byte(notice)) // the next occasion repeats it
 }
 
-// excuse hands the job back without using up one of its tries.
-func (w *worker) excuse(ctx context.Context, d delivery, excused int, delay time.Duration) error {
-	if _, err := w.records.PutString(ctx, d.excusedKey(), strconv.Itoa(excused+1)); err != nil {
+// handBack returns the job to the queue with a new history.
+func (w *worker) handBack(ctx context.Context, d delivery, h history, delay time.Duration) error {
+	text, _ := json.Marshal(h) // a number and strings always encode
+	if _, err := w.records.Put(ctx, d.historyKey(), text); err != nil {
 		return err
 	}
-	return w.handBack(d, delay)
-}
-
-func (w *worker) handBack(d delivery, delay time.Duration) error {
 	w.held.Delete(d.Subject()) // or the next pulse would prolong the delay
 	return d.NakWithDelay(delay)
 }

@@ -5,7 +5,7 @@
 // JetStream delivers a job again until it is acknowledged, so a job may run
 // twice; the first result to be recorded in a key-value bucket is the one that
 // counts. Results return in bundles on a stream of their sweep, and files travel
-// through that sweep's object store.
+// through another stream of that sweep.
 //
 // A worker records a result, then publishes it, then acknowledges the job.
 // Whichever step it dies in, the next delivery completes the rest.

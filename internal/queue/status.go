@@ -18,10 +18,11 @@ type Report struct {
 	Name    string  `json:"name"`
 	Version string  `json:"version"`
 	Slots   int     `json:"slots"`
-	Running int     `json:"running"` // jobs at this moment
-	Busy    float64 `json:"busy"`    // share of the slots' time in use since the last report
-	Done    int     `json:"done"`    // tries that succeeded
-	Failed  int     `json:"failed"`  // tries that did not
+	Running int     `json:"running"`           // jobs at this moment
+	Busy    float64 `json:"busy"`              // share of the slots' time in use since the last report
+	Done    int     `json:"done"`              // tries that succeeded
+	Failed  int     `json:"failed"`            // tries that did not
+	Trouble string  `json:"trouble,omitempty"` // its last WorkerError, if no job has succeeded since
 }
 
 // Status is a snapshot of the queue.
@@ -53,11 +54,13 @@ func (c *Conn) Status(ctx context.Context) (Status, error) {
 		sweep, _, _ := strings.Cut(strings.TrimPrefix(subject, jobPrefix), ".")
 		status.Sweeps[printable(sweep)]++
 	}
-	status.Workers, err = c.workers(ctx)
+	reports, err := c.workers(ctx)
+	status.Workers = slices.SortedFunc(maps.Values(reports), func(a, b Report) int { return cmp.Compare(a.Name, b.Name) })
 	return status, err
 }
 
-func (c *Conn) workers(ctx context.Context) ([]Report, error) {
+// workers returns the latest reports, by worker ID.
+func (c *Conn) workers(ctx context.Context) (map[string]Report, error) {
 	watcher, err := c.reports.WatchAll(ctx, jetstream.IgnoreDeletes())
 	if err != nil {
 		return nil, err
@@ -70,19 +73,20 @@ func (c *Conn) workers(ctx context.Context) ([]Report, error) {
 		}
 		var r Report
 		if json.Unmarshal(entry.Value(), &r) == nil {
-			r.Name, r.Version = printable(r.Name), printable(r.Version)
+			r.Name, r.Version, r.Trouble = printable(r.Name), printable(r.Version), printable(r.Trouble)
 			latest[entry.Key()] = r
 		}
 	}
-	return slices.SortedFunc(maps.Values(latest), func(a, b Report) int { return cmp.Compare(a.Name, b.Name) }), ctx.Err()
+	return latest, ctx.Err()
 }
 
 // report publishes the worker's report. One that is lost is soon replaced.
-func (w *worker) report(ctx context.Context, key string) {
+func (w *worker) report(ctx context.Context) {
 	r := w.meter.read(cap(w.free))
 	r.Name, r.Version = w.name, w.version
+	_, r.Trouble = w.rest.state()
 	if data, err := json.Marshal(r); err == nil {
-		_, _ = w.reports.Put(ctx, key, data)
+		_, _ = w.reports.Put(ctx, w.id, data)
 	}
 }
 

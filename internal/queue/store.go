@@ -2,18 +2,12 @@ package queue
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Digest is the address of a file: the SHA-256 of its content, in hexadecimal.
@@ -30,35 +24,22 @@ type Store struct {
 	sweep string
 }
 
-func (s *Store) bucket() string { return "vmsched-files-" + s.sweep }
-
-// Put uploads a file, unless the store has its content.
+// Put uploads a file.
 func (s *Store) Put(ctx context.Context, path string) (Digest, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	size, err := io.Copy(hash, file)
+	info, err := file.Stat()
 	if err != nil {
 		return "", err
 	}
-	name := hex.EncodeToString(hash.Sum(nil))
-	err = s.conn.retry(ctx, func() error {
-		objects, err := s.conn.js.ObjectStore(ctx, s.bucket())
-		if err != nil {
-			return err
-		}
-		if _, err = objects.GetInfo(ctx, name); errors.Is(err, jetstream.ErrObjectNotFound) {
-			_, err = objects.Put(ctx, jetstream.ObjectMeta{Name: name}, io.NewSectionReader(file, 0, size))
-		}
-		return err
-	})
+	digest, err := s.upload(ctx, file, info.Size())
 	if err != nil {
 		return "", fmt.Errorf("uploading %s: %w", path, err)
 	}
-	return Digest(name), nil
+	return digest, nil
 }
 
 // PutDir uploads the regular files under dir.
@@ -75,12 +56,9 @@ func (s *Store) PutDir(ctx context.Context, dir string) (Files, error) {
 // GetDir downloads files into dir, which it creates if need be. It writes nothing
 // outside dir, and fails if a file's content is not what its digest says.
 func (s *Store) GetDir(ctx context.Context, files Files, dir string) error {
-	for name, digest := range files {
+	for name := range files {
 		if _, err := filepath.Localize(name); err != nil || name == "." {
 			return fmt.Errorf("%q is not a path inside the job's directory", name)
-		}
-		if !validDigest.MatchString(string(digest)) {
-			return fmt.Errorf("%q is not the digest of a file", digest)
 		}
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -92,10 +70,7 @@ func (s *Store) GetDir(ctx context.Context, files Files, dir string) error {
 	}
 	defer root.Close()
 	for name, digest := range files {
-		if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-			return err
-		}
-		if err := s.conn.retry(ctx, func() error { return s.get(ctx, digest, root, name) }); err != nil {
+		if err := s.get(ctx, digest, root, name); err != nil {
 			return fmt.Errorf("downloading %q: %w", name, err)
 		}
 	}
@@ -103,31 +78,12 @@ func (s *Store) GetDir(ctx context.Context, files Files, dir string) error {
 }
 
 func (s *Store) get(ctx context.Context, digest Digest, root *os.Root, name string) error {
-	objects, err := s.conn.js.ObjectStore(ctx, s.bucket())
-	if err != nil {
+	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	info, err := objects.GetInfo(ctx, string(digest))
-	if err != nil {
-		return err
-	}
-	// Without a deadline the client allows 5 s, whatever the size.
-	const slowestByte = 10 * time.Microsecond
-	ctx, cancel := context.WithTimeout(ctx, s.conn.ackWait+time.Duration(info.Size)*slowestByte)
-	defer cancel()
-	object, err := objects.Get(ctx, info.Name)
-	if err != nil {
-		return err
-	}
-	defer object.Close()
 	file, err := root.Create(name)
 	if err != nil {
 		return err
 	}
-	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(file, hash), object)
-	if err == nil && hex.EncodeToString(hash.Sum(nil)) != string(digest) {
-		err = errors.New("the content does not match its digest")
-	}
-	return errors.Join(err, file.Close())
+	return errors.Join(s.download(ctx, digest, file), file.Close())
 }

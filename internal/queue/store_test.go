@@ -46,9 +46,7 @@ func TestDownloadsStayInTheirDirectoryAndMatchTheirDigest(t *testing.T) {
 		t.Errorf("wrote %v", entries)
 	}
 
-	objects, err := store.conn.js.ObjectStore(t.Context(), store.bucket())
-	s.check(err)
-	_, err = objects.PutString(t.Context(), string(digest), "something else")
+	_, err = store.conn.js.Publish(t.Context(), store.subject(digest, 0), []byte("something else"))
 	s.check(err)
 	if err := store.GetDir(t.Context(), Files{"file": digest}, dir); err == nil || !strings.Contains(err.Error(), "digest") {
 		t.Errorf("changed content gave %v", err)

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,7 +38,8 @@ type Result struct {
 type Sweep struct {
 	*Store
 	results jetstream.Stream
-	begun   bool // jobs may have been submitted before
+	stored  map[string]Digest // by job, the specs that are in the store
+	begun   bool              // jobs may have been submitted before
 }
 
 var validID = regexp.MustCompile(`^[\w-]{1,128}$`)
@@ -51,23 +53,40 @@ func (c *Conn) Open(ctx context.Context, id string) (*Sweep, error) {
 	if !validID.MatchString(id) {
 		return nil, fmt.Errorf("%q cannot be the ID of a sweep", id)
 	}
-	s := &Sweep{Store: &Store{conn: c, sweep: id}}
+	s := &Sweep{Store: &Store{conn: c, sweep: id}, stored: map[string]Digest{}}
 	return s, c.retry(ctx, func() (err error) {
-		s.results, err = c.js.Stream(ctx, resultStream(id))
-		if s.begun = err == nil; errors.Is(err, jetstream.ErrStreamNotFound) {
-			s.results, err = c.js.CreateStream(ctx, jetstream.StreamConfig{
-				Name: resultStream(id), Subjects: []string{resultSubject(id)}, Replicas: c.replicas,
-			})
+		if _, err := c.provide(ctx); err != nil {
+			return err
 		}
-		if err == nil {
-			_, err = c.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket(), Replicas: c.replicas})
+		s.results, s.begun, err = c.stream(ctx, resultsShare, jetstream.StreamConfig{Name: resultStream(id), Subjects: []string{resultSubject(id)}})
+		if err != nil {
+			return err
 		}
+		_, _, err = c.stream(ctx, filesShare, jetstream.StreamConfig{
+			Name: s.stream(), Subjects: []string{s.prefix() + ">"}, MaxMsgsPerSubject: 1, AllowDirect: true,
+		})
 		return err
 	})
 }
 
+// Lost reports whether the server answers and lacks the queue or a part of the sweep, as one does
+// that has come back with an empty store. What is left to do then needs a new sweep.
+func (s *Sweep) Lost(ctx context.Context) bool {
+	_, errQueue := s.conn.js.Consumer(ctx, jobStream, jobConsumer)
+	if errQueue != nil {
+		return errors.Is(errQueue, jetstream.ErrStreamNotFound) || errors.Is(errQueue, jetstream.ErrConsumerNotFound)
+	}
+	return slices.ContainsFunc([]string{resultStream(s.sweep), s.stream()}, func(name string) bool {
+		_, err := s.conn.js.Stream(ctx, name)
+		return errors.Is(err, jetstream.ErrStreamNotFound)
+	})
+}
+
+// ErrLost ends a Run for which Lost has become true.
+var ErrLost = errors.New("the server has lost the sweep")
+
 // Run queues the jobs that have no result yet and calls done once for every job,
-// one call at a time, until all are done, done fails or ctx ends.
+// one call at a time, until all are done, done fails, the sweep is lost or ctx ends.
 func (s *Sweep) Run(ctx context.Context, jobs []Job, done func(Result) error) error {
 	open := make(map[string]bool, len(jobs))
 	for _, job := range jobs {
@@ -112,7 +131,8 @@ func (s *Sweep) Run(ctx context.Context, jobs []Job, done func(Result) error) er
 // await returns the next bundle. It resubmits after each long silence, because a
 // server that loses power forgets what it had not yet written to disk.
 func (s *Sweep) await(ctx context.Context, bundles <-chan []byte, resubmit func() error) (bundle []Result, err error) {
-	for err == nil {
+	const checksPerResubmission = 12
+	for check := 1; err == nil; check++ {
 		select {
 		case data := <-bundles:
 			if err := json.Unmarshal(data, &bundle); err != nil {
@@ -120,8 +140,13 @@ func (s *Sweep) await(ctx context.Context, bundles <-chan []byte, resubmit func(
 				return nil, nil
 			}
 			return bundle, nil
-		case <-time.After(3 * s.conn.ackWait):
-			err = resubmit()
+		case <-time.After(s.conn.ackWait / 4):
+			if s.conn.nats.IsConnected() && s.Lost(ctx) {
+				return nil, ErrLost
+			}
+			if check%checksPerResubmission == 0 {
+				err = resubmit()
+			}
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -172,21 +197,45 @@ func (s *Sweep) listen(ctx context.Context) (_ <-chan []byte, backlog uint64, _ 
 // submit queues those of the jobs that are not in the queue already.
 func (s *Sweep) submit(ctx context.Context, jobs []Job) error {
 	const window = 256 // jobs in flight: few enough not to hold up the workers' requests
-	header := nats.Header{versionHeader: {s.conn.version}}
-	if s.begun {
-		header.Set(repeatHeader, "true")
-	}
-	s.begun = true
-	for batch := range slices.Chunk(jobs, window) {
-		messages := make([]*nats.Msg, len(batch))
-		for i, job := range batch {
-			messages[i] = &nats.Msg{Subject: jobPrefix + s.sweep + "." + job.ID, Header: header, Data: job.Spec}
+	var messages []*nats.Msg
+	size := 0
+	for i, job := range jobs {
+		m, err := s.message(ctx, job)
+		if err != nil {
+			return fmt.Errorf("queueing job %s: %w", job.ID, err)
+		}
+		messages = append(messages, m)
+		size += len(m.Data)
+		if len(messages) < window && size < chunksAtOnce*chunkSize/2 && i < len(jobs)-1 {
+			continue
 		}
 		if _, err := s.conn.create(ctx, messages); err != nil {
 			return fmt.Errorf("queueing jobs: %w", err)
 		}
+		messages, size = nil, 0
 	}
+	s.begun = true
 	return nil
+}
+
+// message returns a job as it lies in the queue. A large spec goes into the store.
+func (s *Sweep) message(ctx context.Context, job Job) (*nats.Msg, error) {
+	const largestInline = 16 << 10
+	m := nats.NewMsg(jobPrefix + s.sweep + "." + job.ID)
+	m.Header.Set(versionHeader, s.conn.version)
+	if s.begun {
+		m.Header.Set(repeatHeader, "true")
+	}
+	if len(job.Spec) <= largestInline {
+		m.Data = job.Spec
+		return m, nil
+	}
+	var err error
+	if s.stored[job.ID] == "" {
+		s.stored[job.ID], err = s.upload(ctx, bytes.NewReader(job.Spec), int64(len(job.Spec)))
+	}
+	m.Header.Set(storedHeader, string(s.stored[job.ID]))
+	return m, err
 }
 
 // Withdraw takes the sweep's jobs off the queue. Those that are running finish,
@@ -204,7 +253,7 @@ func (s *Sweep) Delete(ctx context.Context) error {
 	return errors.Join(
 		s.Withdraw(ctx),
 		s.conn.js.DeleteStream(ctx, resultStream(s.sweep)),
-		s.conn.js.DeleteObjectStore(ctx, s.bucket()),
+		s.conn.js.DeleteStream(ctx, s.stream()),
 		records.Purge(ctx, jetstream.WithPurgeSubject(recordPrefix+s.sweep+".>")),
 	)
 }

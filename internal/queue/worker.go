@@ -22,12 +22,13 @@ const MaxOutput = 64 << 10
 
 type worker struct {
 	*Conn
-	name     string
+	id, name string // only the ID is sure to be no other worker's
 	handler  Handler
 	free     chan struct{} // a token for each slot that neither runs nor awaits a job
 	meter    meter
+	rest     rest
 	held     sync.Map // by subject, the deliveries that the server must not give to others
-	refused  sync.Map // the sweeps whose refusal has been logged
+	noticed  sync.Map // by sweep, the last notice that was logged
 	finished chan finished
 	tasks    sync.WaitGroup
 }
@@ -40,7 +41,7 @@ func (c *Conn) Work(ctx context.Context, slots int, handler Handler) error {
 	}
 	host, _ := os.Hostname()
 	w := &worker{
-		Conn: c, name: fmt.Sprintf("%s-%d", cmp.Or(host, "worker"), os.Getpid()), handler: handler,
+		Conn: c, id: rand.Text(), name: fmt.Sprintf("%s-%d", cmp.Or(host, "worker"), os.Getpid()), handler: handler,
 		free: make(chan struct{}, slots), finished: make(chan finished, slots),
 	}
 	w.release(slots)
@@ -50,12 +51,11 @@ func (c *Conn) Work(ctx context.Context, slots int, handler Handler) error {
 	defer cancel()
 	var background sync.WaitGroup
 	background.Go(func() { w.bundle(grace) })
-	key := rand.Text()
 	var pulse sync.WaitGroup
-	pulse.Go(func() { w.pulse(ctx, key) })
+	pulse.Go(func() { w.pulse(ctx) })
 
 	err := w.pull(ctx, grace)
-	defer time.AfterFunc(c.ackWait/4, cancel).Stop()
+	defer time.AfterFunc(min(c.ackWait/4, time.Second), cancel).Stop()
 	w.tasks.Wait()
 	close(w.finished)
 	background.Wait()
@@ -63,7 +63,7 @@ func (c *Conn) Work(ctx context.Context, slots int, handler Handler) error {
 		return err
 	}
 	pulse.Wait()
-	_ = c.reports.Delete(grace, key) // or else it expires
+	_ = c.reports.Delete(grace, w.id) // or else it expires
 	return nil
 }
 
@@ -95,6 +95,10 @@ func (w *worker) pull(ctx, grace context.Context) error {
 // fetch starts up to slots jobs as they arrive and releases the slots left over.
 func (w *worker) fetch(ctx, grace context.Context, slots int) {
 	defer func() { w.release(slots) }()
+	if left, _ := w.rest.state(); left > 0 {
+		pause(ctx, left)
+		return
+	}
 	if !w.nats.IsConnected() { // a request would wait in a buffer and outlive its slots
 		pause(ctx, w.ackWait/100)
 		return
@@ -115,7 +119,7 @@ func (w *worker) fetch(ctx, grace context.Context, slots int) {
 }
 
 // pulse tells the server, until ctx ends, that the worker is alive and how busy.
-func (w *worker) pulse(ctx context.Context, key string) {
+func (w *worker) pulse(ctx context.Context) {
 	period := w.ackWait / 5
 	for alive := true; alive && !w.nats.IsClosed(); alive = pause(ctx, period) {
 		if !w.nats.IsConnected() {
@@ -125,7 +129,7 @@ func (w *worker) pulse(ctx context.Context, key string) {
 			_ = m.(jetstream.Msg).InProgress() // at worst the job runs twice
 		}
 		request, cancel := context.WithTimeout(ctx, period)
-		w.report(request, key)
+		w.report(request)
 		cancel()
 	}
 }

@@ -3,6 +3,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -13,22 +14,21 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/atomicfile"
 	"github.com/vmsched/vmsched/internal/queue"
+	"github.com/vmsched/vmsched/policy"
 )
 
 // The submitter's own files, beside the run directories.
 const (
 	idFile     = ".sweep" // names the sweep on the server for as long as it is unfinished
-	lockFile   = ".lock"
 	arrivalDir = ".arriving"
 )
 
@@ -41,13 +41,23 @@ type Executor struct {
 // Execute implements jobs.Executor. If it does not reach its end, the server keeps the results for
 // the next call with the same out.
 func (e Executor) Execute(ctx context.Context, list []jobs.Job, out string, done func(jobs.Job, error)) error {
-	lock := flock.New(filepath.Join(out, lockFile))
-	if locked, err := lock.TryLock(); err != nil {
-		return err
-	} else if !locked {
-		return fmt.Errorf("%s is in use by another process", out)
+	for {
+		ended := map[string]bool{}
+		err := e.attempt(ctx, list, out, func(job jobs.Job, err error) {
+			ended[job.Name] = true
+			done(job, err)
+		})
+		if !errors.Is(err, queue.ErrLost) {
+			return err
+		}
+		list = slices.DeleteFunc(slices.Clone(list), func(job jobs.Job) bool { return ended[job.Name] })
+		fmt.Fprintf(e.Log, "warning: %v, so its %d unfinished jobs are submitted again\n", err, len(list))
 	}
-	defer lock.Close()
+}
+
+// attempt runs jobs as the sweep that out names. One that is lost gives up its name, so that no
+// result can reach the next whose files are gone.
+func (e Executor) attempt(ctx context.Context, list []jobs.Job, out string, done func(jobs.Job, error)) error {
 	id, err := sweepID(filepath.Join(out, idFile))
 	if err != nil {
 		return err
@@ -59,18 +69,24 @@ func (e Executor) Execute(ctx context.Context, list []jobs.Job, out string, done
 	if status, err := e.Conn.Status(ctx); err == nil {
 		fmt.Fprintf(e.Log, "submitting as sweep %s; workers connected now: %d\n", id, len(status.Workers))
 	}
-	err = run(ctx, sweep, list, out, done)
+	if err = run(ctx, sweep, list, out, done); err != nil && sweep.Lost(ctx) {
+		err = queue.ErrLost
+	}
 
-	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	patience := 5 * time.Second
+	if ctx.Err() != nil {
+		patience = time.Second
+	}
+	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	if err != nil {
+	if err != nil && !errors.Is(err, queue.ErrLost) {
 		_ = sweep.Withdraw(ending) // or else the workers finish the jobs, for the next call
 		return err
 	}
-	if err := sweep.Delete(ending); err != nil {
-		fmt.Fprintf(e.Log, "warning: the server still holds files of sweep %s: %v\n", id, err)
+	if kept := sweep.Delete(ending); kept != nil && err == nil {
+		fmt.Fprintf(e.Log, "warning: the server still holds files of sweep %s: %v\n", id, kept)
 	}
-	return os.Remove(filepath.Join(out, idFile))
+	return cmp.Or(os.Remove(filepath.Join(out, idFile)), err)
 }
 
 // sweepID returns the ID in file, after putting a new one there if need be.
@@ -95,13 +111,19 @@ func run(ctx context.Context, sweep *queue.Sweep, list []jobs.Job, out string, d
 	}
 	return sweep.Run(ctx, queued, func(result queue.Result) error {
 		job := byName[result.Job]
+		if result.Error != "" && sweep.Lost(ctx) {
+			return queue.ErrLost
+		}
 		if result.Error != "" {
 			done(job, fmt.Errorf("%s (after %d tries, the last word from %s)", result.Error, result.Tries, result.Worker))
 			return nil
 		}
 		err := receive(ctx, sweep.Store, job, result.Output, out)
-		if _, local := errors.AsType[*fs.PathError](err); local || err != nil && ctx.Err() != nil {
+		if ofThisMachine(err) || err != nil && ctx.Err() != nil {
 			return err // the result may be sound, so it stays on the server
+		}
+		if err != nil && sweep.Lost(ctx) {
+			return queue.ErrLost
 		}
 		if err != nil {
 			err = fmt.Errorf("the result from %s: %w", result.Worker, err)
@@ -152,6 +174,9 @@ func receive(ctx context.Context, store *queue.Store, job jobs.Job, output []byt
 	if _, err := training.ReadSummary(arriving); err != nil {
 		return err
 	}
+	if _, err := policy.Load(experiment.PolicyPath(arriving)); err != nil {
+		return err
+	}
 	// The worker's copy of the config names the worker's paths.
 	if err := atomicfile.Write(filepath.Join(arriving, training.ConfigFile), job.Config.YAML()); err != nil {
 		return err
@@ -159,5 +184,5 @@ func receive(ctx context.Context, store *queue.Store, job jobs.Job, output []byt
 	if err := os.RemoveAll(dir); err != nil { // what a local run left unfinished
 		return err
 	}
-	return os.Rename(arriving, dir)
+	return atomicfile.Rename(arriving, dir)
 }

@@ -9,8 +9,10 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/experiment/training"
+	"github.com/vmsched/vmsched/internal/atomicfile"
 	"github.com/vmsched/vmsched/internal/envtest"
 	"github.com/vmsched/vmsched/internal/queue"
 	"github.com/vmsched/vmsched/internal/queue/server"
@@ -138,7 +141,7 @@ func TestABadResultFailsItsJobAndLeavesNoFile(t *testing.T) {
 			t.Errorf("got %v, want %s", err, why)
 		}
 		top, below := envtest.Must(os.ReadDir(parent))(t), envtest.Must(filepath.Glob(filepath.Join(parent, "*", "*")))(t)
-		if len(top) != 1 || len(below) != 1 || filepath.Base(below[0]) != lockFile {
+		if len(top) != 1 || len(below) != 0 {
 			t.Errorf("it left %v and %v", top, below)
 		}
 	}
@@ -161,5 +164,74 @@ func TestAWorkerKeepsInputsUntilOthersReplaceThem(t *testing.T) {
 	trainer.release(a)
 	if acquire("c"); exists(a) {
 		t.Error("unused inputs stay")
+	}
+}
+
+func TestASweepFinishesOnAServerThatCameBackEmpty(t *testing.T) {
+	t.Parallel()
+	options := server.Options{Listen: "127.0.0.1:0", Dir: t.TempDir()}
+	s := envtest.Must(server.Start(options))(t)
+	t.Cleanup(func() { s.Stop() })
+	connect := func() *queue.Conn {
+		conn := envtest.Must(queue.Connect(t.Context(), s.URL(), queue.Options{AckWait: 2 * time.Second, Log: silent}))(t)
+		t.Cleanup(conn.Close)
+		return conn
+	}
+	submitter, conn := connect(), connect()
+	var requests, log strings.Builder
+	envtest.Must(0, trace.Synthesize(7, 9000).Write(&requests, trace.RowLayout))(t)
+	file := "trace.path=" + write(t, filepath.Join(t.TempDir(), "t.csv"), requests.String())
+	list := []jobs.Job{newJob(t, file), newJob(t, file, "train.seed=2"), newJob(t, file, "train.seed=3")}
+
+	var started atomic.Int64
+	second, restarted := make(chan struct{}), make(chan struct{})
+	var worker sync.WaitGroup
+	t.Cleanup(worker.Wait)
+	worker.Go(func() {
+		_ = conn.Work(t.Context(), 1, func(ctx context.Context, data []byte, store *queue.Store) ([]byte, error) {
+			if started.Add(1) == 2 {
+				close(second)
+				<-restarted
+			}
+			return (&Trainer{Registry: registry, Dir: t.TempDir(), Log: silent}).Handle(ctx, data, store)
+		})
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	out, ended := t.TempDir(), make(chan error)
+	go func() { ended <- jobs.Run(ctx, Executor{submitter, &log}, list, out, io.Discard) }()
+	<-second
+	options.Listen, options.Dir = strings.TrimPrefix(s.URL(), "nats://"), t.TempDir()
+	s.Stop()
+	s = envtest.Must(server.Start(options))(t)
+	close(restarted)
+	if err := <-ended; err != nil || !strings.Contains(log.String(), "submitted again") {
+		t.Fatalf("got %v and the log:\n%s", err, &log)
+	}
+	for _, job := range list {
+		envtest.Must(job.Summary(out))(t)
+	}
+}
+
+func TestOnlyTheMachinesOwnErrorsAreBlamedOnTheWorker(t *testing.T) {
+	t.Parallel()
+	store := envtest.Must(start(t, nil).Conn.Open(t.Context(), "test"))(t).Store
+	blamed := func(dir, config string) bool {
+		_, err := (&Trainer{Registry: registry, Dir: dir, Log: silent}).Handle(t.Context(), envtest.Must(spec{Config: config}.encode())(t), store)
+		if err == nil {
+			t.Errorf("%s ran in %s", config, dir)
+		}
+		return errors.As(err, new(queue.WorkerError))
+	}
+	if notADirectory := write(t, filepath.Join(t.TempDir(), "file"), ""); !blamed(notADirectory, "N: 1") {
+		t.Error("a directory that cannot be written costs the job a try")
+	}
+	for _, config := range []string{"trace: absent.csv", "cluster_args.nodes: absent.csv", "trace.vms: 20"} {
+		if blamed(t.TempDir(), config) {
+			t.Errorf("%s is blamed on the worker", config)
+		}
+	}
+	if runtime.GOOS == "linux" && !ofThisMachine(atomicfile.Write("/dev/full", []byte("policy"))) {
+		t.Error("a full disk costs the job a try")
 	}
 }

@@ -3,17 +3,21 @@ package remote
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/jobs"
+	"github.com/vmsched/vmsched/internal/atomicfile"
 	"github.com/vmsched/vmsched/internal/queue"
 	"github.com/vmsched/vmsched/internal/settings"
 )
@@ -36,9 +40,32 @@ type inputs struct {
 	users int
 }
 
+// intact reports whether the files are still there: systems clear their temporary directories.
+func (in *inputs) intact() bool {
+	for _, name := range append(slices.Collect(maps.Keys(in.files)), ".") {
+		if _, err := os.Stat(filepath.Join(in.dir, name)); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Handle is a queue.Handler. It checks the job's config as train would, and lets it name no file
 // but the job's own inputs.
 func (t *Trainer) Handle(ctx context.Context, data []byte, store *queue.Store) ([]byte, error) {
+	output, err := t.handle(ctx, data, store)
+	if ofThisMachine(err) {
+		return nil, queue.BlameWorker(err)
+	}
+	return output, err
+}
+
+// ofThisMachine reports whether an error comes from the operating system, as that of a full disk does.
+func ofThisMachine(err error) bool {
+	return errors.As(err, new(syscall.Errno)) || errors.Is(err, atomicfile.ErrBusy)
+}
+
+func (t *Trainer) handle(ctx context.Context, data []byte, store *queue.Store) ([]byte, error) {
 	s, err := decodeSpec(data)
 	if err != nil {
 		return nil, fmt.Errorf("not a training job: %w", err)
@@ -54,7 +81,12 @@ func (t *Trainer) Handle(ctx context.Context, data []byte, store *queue.Store) (
 	defer t.release(in)
 	c, err := config.Load(t.Registry.Algorithms, layer.Within(in.dir))
 	if err != nil {
-		return nil, err
+		return nil, errors.New(err.Error()) // a file that the config names and the job lacks is not this machine's fault
+	}
+	for _, file := range c.Files() {
+		if name, _ := filepath.Rel(in.dir, *file); s.Inputs[filepath.ToSlash(name)] == "" {
+			return nil, fmt.Errorf("the job lacks its file %s", name)
+		}
 	}
 	dir, err := os.MkdirTemp(t.Dir, "run-")
 	if err != nil {
@@ -79,11 +111,14 @@ func (t *Trainer) Handle(ctx context.Context, data []byte, store *queue.Store) (
 func (t *Trainer) acquire(ctx context.Context, store *queue.Store, files queue.Files) (*inputs, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if at := slices.IndexFunc(t.inputs, func(in *inputs) bool { return maps.Equal(in.files, files) }); at >= 0 {
+	if at := slices.IndexFunc(t.inputs, func(in *inputs) bool { return maps.Equal(in.files, files) && in.intact() }); at >= 0 {
 		t.inputs[at].users++
 		return t.inputs[at], nil
 	}
 	t.inputs = slices.DeleteFunc(t.inputs, func(in *inputs) bool { return in.users == 0 && os.RemoveAll(in.dir) == nil })
+	if err := os.MkdirAll(t.Dir, 0o700); err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(t.Dir, "inputs-")
 	if err != nil {
 		return nil, err

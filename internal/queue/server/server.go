@@ -4,12 +4,15 @@ package server
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -81,8 +84,9 @@ func (o Options) natsOptions() (*natsserver.Options, error) {
 
 // Server is a running NATS server with JetStream.
 type Server struct {
-	nats *natsserver.Server
-	lock *flock.Flock
+	nats        *natsserver.Server
+	lock        *flock.Flock
+	certificate *x509.Certificate // nil without TLS
 }
 
 // Start starts a server and returns when it accepts clients.
@@ -95,6 +99,9 @@ func Start(o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{lock: flock.New(filepath.Join(o.Dir, "lock"))}
+	if options.TLSConfig != nil {
+		s.certificate = options.TLSConfig.Certificates[0].Leaf
+	}
 	if locked, err := s.lock.TryLock(); !locked {
 		return nil, cmp.Or(err, fmt.Errorf("another server is using %s", o.Dir))
 	}
@@ -116,8 +123,39 @@ func Start(o Options) (*Server, error) {
 	return nil, fmt.Errorf("starting the NATS server: %w", err)
 }
 
-// URL is the address for clients.
-func (s *Server) URL() string { return s.nats.ClientURL() }
+// URL is the address for clients. Those of a server that listens on all addresses are on other machines.
+func (s *Server) URL() string {
+	addresses, _ := net.InterfaceAddrs() // without them, the host's name is used
+	return clientURL(s.nats.ClientURL(), s.certificate, addresses)
+}
+
+// clientURL puts a host that clients can dial in place of 0.0.0.0 or ::. It is the first that the
+// certificate names, or else the first of this machine's addresses that other machines can reach.
+func clientURL(listening string, certificate *x509.Certificate, own []net.Addr) string {
+	u, err := url.Parse(listening)
+	if err != nil || !net.ParseIP(u.Hostname()).IsUnspecified() {
+		return listening
+	}
+	var hosts []string
+	var ips []net.IP
+	if certificate != nil {
+		hosts = slices.DeleteFunc(slices.Clone(certificate.DNSNames), func(name string) bool { return name == "localhost" || strings.Contains(name, "*") })
+		ips = slices.Clone(certificate.IPAddresses)
+	}
+	for _, address := range own {
+		if network, is := address.(*net.IPNet); is && network.IP.To4() != nil {
+			ips = append(ips, network.IP)
+		}
+	}
+	for _, ip := range ips {
+		if ip.IsGlobalUnicast() {
+			hosts = append(hosts, ip.String())
+		}
+	}
+	name, _ := os.Hostname()
+	u.Host = net.JoinHostPort(cmp.Or(append(hosts, name, "localhost")...), u.Port())
+	return u.String()
+}
 
 // InProcess connects a client of this process without a socket, and so without TLS.
 func (s *Server) InProcess() nats.Option { return nats.InProcessServer(s.nats) }

@@ -1,7 +1,10 @@
 package server
 
 import (
+	"crypto/x509"
 	"errors"
+	"net"
+	"os"
 	"strings"
 	"testing"
 
@@ -66,6 +69,24 @@ func TestATakenPortOrDirectoryIsAClearError(t *testing.T) {
 	} {
 		if _, err := Start(o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v", o, err)
+		}
+	}
+}
+
+// These addresses are only ever printed.
+func TestAServerOnAllAddressesNamesOneThatOthersCanDial(t *testing.T) {
+	own := []net.Addr{&net.IPNet{IP: net.IPv4(127, 0, 0, 1)}, &net.IPNet{IP: net.ParseIP("fe80::1")}, &net.IPNet{IP: net.IPv4(192, 0, 2, 7)}}
+	host, _ := os.Hostname()
+	for want, got := range map[string]string{
+		"nats://192.0.2.7:4222":    clientURL("nats://0.0.0.0:4222", nil, own),
+		"nats://192.0.2.7:1":       clientURL("nats://[::]:1", nil, own),
+		"nats://" + host + ":2":    clientURL("nats://0.0.0.0:2", nil, own[:2]),
+		"nats://127.0.0.1:4222":    clientURL("nats://127.0.0.1:4222", nil, own),
+		"tls://head.example:4222":  clientURL("tls://0.0.0.0:4222", &x509.Certificate{DNSNames: []string{"localhost", "*.example", "head.example"}}, own),
+		"tls://[2001:db8::1]:4222": clientURL("tls://0.0.0.0:4222", &x509.Certificate{IPAddresses: []net.IP{net.ParseIP("2001:db8::1")}}, own),
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
