@@ -3,6 +3,7 @@ package training
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/internal/atomicfile"
 	"github.com/vmsched/vmsched/internal/chart"
 	"github.com/vmsched/vmsched/internal/table"
 	"github.com/vmsched/vmsched/internal/tensorboard"
@@ -21,28 +23,64 @@ func (r *run) rewriteFiles() error {
 	for _, b := range r.Baselines {
 		baselines.Add(b.Name, b.Validation, r.Sim.Trace.Label())
 	}
-	events := tensorboard.Header(r.began)
-	for i := range r.Curve {
-		events = append(events, r.event(i)...)
-	}
-	err := cmp.Or(r.write(ConfigFile, r.Config.YAML()), baselines.Save(r.path(BaselinesFile), table.CSV), r.writeMetrics(), r.write(eventsFile, events))
+	err := cmp.Or(r.write(ConfigFile, r.Config.YAML()), baselines.Save(r.path(BaselinesFile), table.CSV), r.writeMetrics(), r.beginEvents())
 	if err != nil || len(r.Curve) == 0 {
 		return err
 	}
 	return r.write(experiment.PolicyFile, r.policy)
 }
 
-// record writes out the last point. Events are appended, since TensorBoard keeps their file open.
+// beginEvents begins a file of events with the curve so far. No earlier one is replaced or removed,
+// since a running TensorBoard would go on reading that and miss all that follows.
+func (r *run) beginEvents() error {
+	files := r.eventFiles()
+	if r.Finished && files > 0 {
+		return nil
+	}
+	events := tensorboard.Header(r.began)
+	for i := range r.Curve {
+		events = append(events, r.event(i)...)
+	}
+	return os.WriteFile(r.eventsPath(files), events, 0o666)
+}
+
+// eventsPath names the files of events, from 0, so that they sort in that order.
+func (r *run) eventsPath(number int) string {
+	if number == 0 {
+		return r.path(eventsFile)
+	}
+	return r.path(fmt.Sprintf("%s.%06d", eventsFile, number))
+}
+
+func (r *run) eventFiles() (count int) {
+	for ; ; count++ {
+		if _, err := os.Stat(r.eventsPath(count)); err != nil {
+			return count
+		}
+	}
+}
+
+// record writes out the last point.
 func (r *run) record() error {
 	if err := r.writeMetrics(); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(r.path(eventsFile), os.O_WRONLY|os.O_APPEND, 0)
+	file, err := os.OpenFile(r.eventsPath(max(r.eventFiles()-1, 0)), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(r.event(len(r.Curve) - 1))
 	return errors.Join(err, file.Close())
+}
+
+// unlessBusy turns the error of a file that a spreadsheet or a viewer keeps open into a warning. It is
+// for files that are written again from the checkpoint.
+func (r *run) unlessBusy(err error) error {
+	if errors.Is(err, atomicfile.ErrBusy) {
+		fmt.Fprintf(r.Log, "warning: %v; it is out of date until the next validation or -resume\n", err)
+		return nil
+	}
+	return err
 }
 
 func (r *run) writeMetrics() error {
@@ -57,7 +95,7 @@ func (r *run) writeMetrics() error {
 		}
 		t.Add(p.Steps, p.Seconds, loss, p.Validation, r.shortfall(p), r.Sim.Trace.Label())
 	}
-	return t.Save(r.path(MetricsFile), table.CSV)
+	return r.unlessBusy(t.Save(r.path(MetricsFile), table.CSV))
 }
 
 func (r *run) shortfall(p Point) float64 {
@@ -88,7 +126,7 @@ func (r *run) drawCurve() error {
 	for _, p := range r.Curve {
 		series.X, series.Y = append(series.X, float64(p.Steps)), append(series.Y, p.Validation)
 	}
-	return chart.Save(r.path(curveFile), CurveChart(r.Sim, r.Baselines, series))
+	return r.unlessBusy(chart.Save(r.path(curveFile), CurveChart(r.Sim, r.Baselines, series)))
 }
 
 // CurveChart returns learning curves beside the baselines. The bound, first-fit, best-fit and the

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -13,6 +14,8 @@ import (
 // The numbers of the fields of TensorFlow's Event, Summary and Summary.Value messages.
 const (
 	eventWallTime, eventStep, eventFileVersion, eventSummary = 1, 2, 3, 5
+	eventSessionLog                                          = 7
+	sessionStatus, statusStart                               = 1, 1 // a field of SessionLog, and its value
 	summaryValue                                             = 1
 	valueTag, valueSimple                                    = 1, 2
 )
@@ -23,9 +26,12 @@ type Scalar struct {
 	Value float64
 }
 
-// Header returns the record that begins a file.
+// Header returns the records that begin a file. They make TensorBoard forget the earlier files of the
+// directory: it does so at every start of a session but the first that it sees, so there are two.
 func Header(at time.Time) []byte {
-	return record(appendBytes(event(at, 0), eventFileVersion, []byte("brain.Event:2")))
+	started := protowire.AppendVarint(protowire.AppendTag(nil, sessionStatus, protowire.VarintType), statusStart)
+	start := record(appendBytes(event(at, 0), eventSessionLog, started))
+	return slices.Concat(record(appendBytes(event(at, 0), eventFileVersion, []byte("brain.Event:2"))), start, start)
 }
 
 // Event returns the record of some scalars at one step.
