@@ -38,7 +38,7 @@ func (r *Results) table(c *contest) *table.Table {
 	m := c.measure()
 	leader, known := c.leader()
 	t := &table.Table{
-		Title: evaluation.Setting(c.sim) + ": settings ranked on validation",
+		Title: evaluation.Setting(c.sim) + ": settings ranked on validation", Label: "sweep-" + c.name,
 		Columns: slices.Concat([]table.Column{{Key: "scenario"}, {Key: "rank", Header: "rank"}}, r.keyColumns(), []table.Column{
 			m.Column("validation", m.String()), m.Column("seed_min", "lowest"), m.Column("seed_max", "highest"), {Key: "seeds", Header: "seeds"},
 			m.Difference("vs_best_heuristic", "vs "+cmp.Or(leader.Name, "heuristics")),

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode"
 
 	"github.com/rivo/uniseg"
@@ -50,6 +51,7 @@ func (c Column) appendNumber(dst []byte, x float64) []byte {
 type style struct {
 	text, number     func(string) string
 	start, gap, stop string
+	bold             [2]string // what goes before and after a figure in bold
 }
 
 // appendCell appends a cell, and reports whether it is a number.
@@ -79,6 +81,18 @@ func (s style) appendCell(dst []byte, c Column, cell any) (_ []byte, numeric boo
 	return dst, true
 }
 
+// appendAt is appendCell for a position in the table. Of an interval, only the estimate can be bold.
+func (l layout) appendAt(dst []byte, row, column int, cell any) (_ []byte, numeric bool) {
+	start := len(dst)
+	dst, numeric = l.appendCell(dst, l.table.Columns[column], cell)
+	if l.table.bold == nil || !l.table.bold[[2]int{row, column}] {
+		return dst, numeric
+	}
+	text := string(dst[start:])
+	figure, _, _ := strings.Cut(text, " ")
+	return fmt.Append(dst[:start], l.bold[0], figure, l.bold[1], text[len(figure):]), numeric
+}
+
 // layout is a table as people see it, each cell padded to its column.
 type layout struct {
 	style
@@ -102,10 +116,10 @@ func (t *Table) layOut(s style) layout {
 	parallel.For(len(blocks), func(b int) {
 		var text []byte
 		blocks[b] = slices.Clone(l.columns)
-		t.eachRow(b, func(_ int, row []any) {
+		t.eachRow(b, func(r int, row []any) {
 			for i := range blocks[b] {
 				c, numeric := &blocks[b][i], false
-				text, numeric = s.appendCell(text[:0], t.Columns[c.position], row[c.position])
+				text, numeric = l.appendAt(text[:0], r, c.position, row[c.position])
 				c.cover(width(text), numeric)
 			}
 		})
@@ -153,17 +167,17 @@ func (l layout) writeHeader(w *bufio.Writer) {
 	for c, column := range l.table.Columns {
 		header[c] = column.Header
 	}
-	fmt.Fprintf(w, "%s", l.appendRow(nil, 0, header))
+	fmt.Fprintf(w, "%s", l.appendRow(nil, -1, header))
 }
 
-func (l layout) appendRow(dst []byte, _ int, row []any) []byte {
+func (l layout) appendRow(dst []byte, r int, row []any) []byte {
 	dst = append(dst, l.start...)
 	for i, c := range l.columns {
 		if i > 0 {
 			dst = append(dst, l.gap...)
 		}
 		start := len(dst)
-		dst, _ = l.appendCell(dst, l.table.Columns[c.position], row[c.position])
+		dst, _ = l.appendAt(dst, r, c.position, row[c.position])
 		end := len(dst)
 		dst = slices.Grow(dst, c.width)[:end+c.width-width(dst[start:])]
 		padding := dst[end:]

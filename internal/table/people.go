@@ -2,6 +2,7 @@ package table
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -55,7 +56,7 @@ func (t *Table) markdown(w *bufio.Writer) {
 	if t.Title != "" {
 		fmt.Fprintf(w, "**%s**\n\n", strings.TrimSpace(escapeMarkdown(t.Title)))
 	}
-	l := t.layOut(style{text: escapeMarkdown, start: "| ", gap: " | ", stop: " |"})
+	l := t.layOut(style{text: escapeMarkdown, start: "| ", gap: " | ", stop: " |", bold: [2]string{"**", "**"}})
 	l.writeHeader(w)
 	for _, c := range l.columns {
 		end := "-"
@@ -93,12 +94,20 @@ const shrinkToFit = `\providecommand{\resizebox}[3]{#3}% load graphicx to shrink
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
 `
 
+var notInLabels = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+func (t *Table) label() string {
+	opening, _, _ := strings.Cut(t.Title, ",")
+	return strings.Trim(notInLabels.ReplaceAllString(cmp.Or(t.Label, opening), "-"), "-")
+}
+
 // latex writes a float that needs the booktabs package.
 func (t *Table) latex(w *bufio.Writer) {
-	l := t.layOut(style{text: escapeLaTeX, number: latexNumbers.Replace, gap: " & ", stop: ` \\`})
+	l := t.layOut(style{text: escapeLaTeX, number: latexNumbers.Replace, gap: " & ", stop: ` \\`, bold: [2]string{`\textbf{`, "}"}})
 	fmt.Fprint(w, "\\begin{table}\n\\centering\n")
 	if caption := strings.Join(append([]string{t.Title + "."}, t.Notes...), " "); t.Title != "" {
 		fmt.Fprintf(w, "\\caption{%s}\n", escapeLaTeX(caption))
+		fmt.Fprintf(w, "\\label{tab:%s}\n", t.label())
 	}
 	fmt.Fprint(w, shrinkToFit, `\begin{tabular}{`)
 	for _, c := range l.columns {

@@ -4,8 +4,10 @@ package table
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -24,6 +26,10 @@ type Table struct {
 	Rows    [][]any
 	Source  Source // if it has rows, they stand in place of Rows
 	Notes   []string
+	// Label names the table for LaTeX's \ref, after "tab:". By default it is the title up to its first comma.
+	Label string
+
+	bold map[[2]int]bool // by row and column
 }
 
 // Column describes the cells at one position.
@@ -40,6 +46,32 @@ type Interval struct{ Value, Low, High float64 }
 
 // Add appends a row.
 func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, cells) }
+
+// MarkBest makes Markdown and LaTeX show the best figure of a column in bold, along with those that
+// look the same. The rows before first, such as that of a bound, take no part.
+func (t *Table) MarkBest(column, first int, highest bool) {
+	figures, best := map[int]float64{}, math.NaN()
+	for row := first; row < len(t.Rows); row++ {
+		x, is := t.Rows[row][column].(float64)
+		if interval, isInterval := t.Rows[row][column].(Interval); isInterval {
+			x, is = interval.Value, true
+		}
+		if !is || math.IsNaN(x) {
+			continue
+		}
+		figures[row] = x
+		if math.IsNaN(best) || highest && x > best || !highest && x < best {
+			best = x
+		}
+	}
+	if t.bold == nil {
+		t.bold = map[[2]int]bool{}
+	}
+	c := t.Columns[column]
+	for row, x := range figures {
+		t.bold[[2]int{row, column}] = bytes.Equal(c.appendNumber(nil, x), c.appendNumber(nil, best))
+	}
+}
 
 // Format is a way to write a table. It is a flag.Value.
 type Format string

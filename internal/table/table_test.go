@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -51,6 +52,7 @@ A note.
 		LaTeX: `\begin{table}
 \centering
 \caption{Results. A note.}
+\label{tab:Results}
 \providecommand{\resizebox}[3]{#3}% load graphicx to shrink a wide table
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
 \begin{tabular}{lrrr}
@@ -121,6 +123,30 @@ func TestAMarkdownNoteIsAPlainParagraph(t *testing.T) {
 	for note, want := range map[string]string{"1. small": `1\. small`, "- a": `\- a`, "    + a": `\+ a`, "5 PMs - 1.": "5 PMs - 1."} {
 		if got := written(t, &Table{Notes: []string{note}}, Markdown); !strings.HasSuffix(got, "\n"+want+"\n") {
 			t.Errorf("%q gives %q", note, got)
+		}
+	}
+}
+
+func TestTheWinnersAreBoldAndTheTableHasALabel(t *testing.T) {
+	scores := &Table{Title: "gpu {packing}, 5 PMs", Columns: []Column{{Key: "a", Header: "a"}, {Key: "b", Header: "b", Digits: 1}}}
+	scores.Add(9.0, 0.0)
+	scores.Add(Interval{3, 2, 4}, 1.01)
+	scores.Add(nil, 1.04)
+	scores.Add(2.0, 1.1)
+	scores.MarkBest(0, 1, true)
+	scores.MarkBest(1, 1, false)
+	for format, want := range map[Format]string{
+		LaTeX:    `\label{tab:gpu-packing} \textbf{3} [2, 4] \textbf{1.0} \textbf{1.0}`,
+		Markdown: `**3** [2, 4] **1.0** **1.0**`,
+		Text:     "",
+	} {
+		var text strings.Builder
+		if err := scores.Write(&text, format); err != nil {
+			t.Fatal(err)
+		}
+		marked := regexp.MustCompile(`\\label\S+|(\\textbf\S+|\*\*[\d.]+\*\*)( \[.*\])?`).FindAllString(text.String(), -1)
+		if strings.Join(marked, " ") != want {
+			t.Errorf("%s:\n%s", format, &text)
 		}
 	}
 }
