@@ -27,12 +27,15 @@ const (
 //go:embed experiment/config experiment/evaluation internal/stats experiment/training/*.go
 var sources embed.FS
 
-// Version returns the release and a hash of the code that decides results, so it is equal for every
-// command and platform built from the same source. In a program of another module, which may bring
-// learners and rewards of its own, the hash also covers the executable.
+// SourceVersion returns the release and a hash of the code that decides results, so it is equal for every
+// command and platform built from the same source.
+func SourceVersion() string { return sourceVersion() }
+
+// Version is SourceVersion, except in a program of another module, which may bring learners and rewards
+// of its own. There the hash also covers the executable.
 func Version() string { return version() }
 
-var version = sync.OnceValue(func() string {
+var sourceVersion = sync.OnceValue(func() string {
 	hash := sha256.New()
 	_ = fs.WalkDir(sources, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
 		if kind := path.Ext(name); kind == ".s" || kind == ".mod" || kind == ".go" && !strings.HasSuffix(name, "_test.go") {
@@ -41,10 +44,17 @@ var version = sync.OnceValue(func() string {
 		}
 		return nil
 	})
-	if build, known := debug.ReadBuildInfo(); known && build.Main.Path != module && build.Main.Path != "" {
-		name, _ := os.Executable()
-		program, _ := os.ReadFile(name) // without it, the hash is that of the sources alone
-		hash.Write(program)
-	}
-	return fmt.Sprintf("%s+%x", release, hash.Sum(nil)[:6])
+	return label(hash.Sum(nil))
 })
+
+var version = sync.OnceValue(func() string {
+	if build, known := debug.ReadBuildInfo(); !known || build.Main.Path == module || build.Main.Path == "" {
+		return SourceVersion()
+	}
+	name, _ := os.Executable()
+	program, _ := os.ReadFile(name) // without it, the hash follows from the sources alone
+	sum := sha256.Sum256(append(program, SourceVersion()...))
+	return label(sum[:])
+})
+
+func label(hash []byte) string { return fmt.Sprintf("%s+%x", release, hash[:6]) }

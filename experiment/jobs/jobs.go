@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vmsched/vmsched"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/training"
@@ -24,7 +25,7 @@ type Job struct {
 	// So a job never meets the files of a run with other settings.
 	Name string
 	// Key is a hash of all that decides the result: the settings, the content of the files that they
-	// name, and the program's version.
+	// name, and the code that trains.
 	Key    string
 	Config *config.Config
 }
@@ -48,14 +49,23 @@ func (f Failures) Error() string {
 // Run executes the jobs that have no finished run in out, and shows its progress on log.
 func Run(ctx context.Context, executor Executor, jobs []Job, out string, log io.Writer) error {
 	seen, pending := map[string]bool{}, []Job(nil)
+	foreign := 0
 	for _, job := range jobs {
-		if _, err := job.Summary(out); err != nil && !seen[job.Name] {
-			pending = append(pending, job)
+		if seen[job.Name] {
+			continue
 		}
 		seen[job.Name] = true
+		if summary, err := job.Summary(out); err != nil {
+			pending = append(pending, job)
+		} else if summary.Version != vmsched.Version() {
+			foreign++
+		}
 	}
 	finished := len(seen) - len(pending)
 	fmt.Fprintf(log, "%d jobs in %s: %d finished already, %d to run\n", len(seen), out, finished, len(pending))
+	if foreign > 0 {
+		fmt.Fprintf(log, "%d come from an earlier build of this program, which trains alike in a short probe; delete them to train them again\n", foreign)
+	}
 	if len(pending) == 0 {
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"sync"
 
-	"github.com/vmsched/vmsched"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/env/trace/catalog"
@@ -22,6 +21,9 @@ type Planner struct {
 	Registry experiment.Registry
 	Slots    int       // the jobs that run at once; 0 means one for each core
 	Log      io.Writer // for warnings; it may be nil
+
+	build    build    // if zero, this one
+	programs sync.Map // by config
 
 	mu     sync.Mutex
 	traces map[string]source // by their settings
@@ -78,11 +80,11 @@ func (p *Planner) Job(label string, c *config.Config) (Job, error) {
 		}
 		own.Trace.Path = settings.Name(path)
 	}
-	key, err := keyOf(own, s)
+	key, err := keyOf(own, s, p.program(own))
 	return Job{Name: safeName(label) + "-" + key[:min(len(key), 10)], Key: key, Config: &own}, err
 }
 
-func keyOf(c config.Config, s source) (string, error) {
+func keyOf(c config.Config, s source, program string) (string, error) {
 	c.Trace, c.Train.CheckpointSeconds = config.Trace{Load: c.Trace.Load}, 0
 	for _, path := range c.Files() {
 		content, err := os.ReadFile(*path)
@@ -92,5 +94,5 @@ func keyOf(c config.Config, s source) (string, error) {
 		defer func(original string) { *path = original }(*path) // a list is shared with the caller's config
 		*path = fmt.Sprintf("%x", sha256.Sum256(content))
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(c.YAML(), "%s %s %q", vmsched.Version(), s.digest, s.trace.Name))), nil
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(c.YAML(), "%s %s %q", program, s.digest, s.trace.Name))), nil
 }
