@@ -8,7 +8,7 @@ import (
 // BalanceFit takes the PM whose nodes differ most in room, and there the roomier node if it is
 // legal. It is first-fit for a split VM, and when no PM's nodes differ. Shares are compared in
 // float64, rounding included, which is what reproduces SPANE's published figures.
-var BalanceFit env.Policy = Cost(func(o *env.Observation, action int) (float64, float64) {
+var BalanceFit env.Policy = LocalCost(func(o *env.Observation, action int) (float64, float64) {
 	c := o.Cluster
 	lead := roomShare(c, action) - roomShare(c, c.Sibling(action))
 	switch {

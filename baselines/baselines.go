@@ -1,18 +1,14 @@
 // Package baselines holds the heuristics that learned policies are compared with.
-// Every tie goes to the lowest action.
+// Every tie goes to the lowest action. In a fleet a rule chooses among the PMs that are on, and takes
+// the lowest that is off only when none of those fits, as an autoscaler does.
 package baselines
 
-import (
-	"iter"
-	"math"
-
-	"github.com/vmsched/vmsched/env"
-)
+import "github.com/vmsched/vmsched/env"
 
 // Heuristic is a rule with a name.
 type Heuristic struct {
 	Name string
-	// New returns the rule for a simulator. It may read the training split, and no other.
+	// New returns the rule for a simulator. It may read the VMs that are Known there, and no others.
 	New func(sim *env.Simulator) (env.Policy, error)
 }
 
@@ -30,45 +26,8 @@ func All() []Heuristic {
 		Fixed("pack-balance", PackBalance),
 		Fixed("balance-fit", BalanceFit),
 		Fixed("dot-product", DotProduct),
+		Fixed("min-skew", MinSkew),
 		{"fgd", func(sim *env.Simulator) (env.Policy, error) { return NewFGD(sim), nil }},
 		Fixed("random", Random),
 	}
-}
-
-// Cost makes a policy of a cost for each legal action: the lowest wins, and the second cost breaks
-// ties in the first. It may depend on the type and state of the action's PM, but not on its number.
-type Cost func(o *env.Observation, action int) (first, second float64)
-
-// Place implements env.Policy.
-func (cost Cost) Place(o *env.Observation) int { return cost.lowest(o, o.Candidates()) }
-
-func (cost Cost) lowest(o *env.Observation, actions iter.Seq[int]) int {
-	best, bestFirst, bestSecond := -1, 0.0, 0.0
-	for action := range actions {
-		first, second := cost(o, action)
-		if best < 0 || first < bestFirst || first == bestFirst && (second < bestSecond || second == bestSecond && action < best) {
-			best, bestFirst, bestSecond = action, first, second
-		}
-	}
-	return best
-}
-
-// Scores implements env.Scorer with the first cost, negated.
-func (cost Cost) Scores(dst []float64, o *env.Observation) {
-	for action := range dst {
-		dst[action] = math.Inf(-1)
-		if o.Legal(action) {
-			first, _ := cost(o, action)
-			dst[action] = -first
-		}
-	}
-}
-
-// room returns what is free of a resource on the nodes that the request would use at action.
-func room(o *env.Observation, action, resource int) float64 {
-	free := o.Cluster.Free(action)[resource]
-	if o.Request.Split {
-		free += o.Cluster.Free(action + 1)[resource]
-	}
-	return free.Float()
 }

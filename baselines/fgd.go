@@ -10,12 +10,15 @@ import (
 )
 
 // NewFGD returns fragmentation gradient descent (Weng et al., USENIX ATC 2023): it places a VM where
-// the free resources that a typical request cannot use grow least. Typical requests are the 64 most
-// common flavours of the training split, weighted by frequency. Resources count as shares of the
-// largest node, and on a cluster with GPUs only those count, as in the paper.
+// the free resources that a typical request cannot use grow least. On a cluster with GPUs it is the
+// published method. On any other, every resource counts as a share of the largest node, and the typical
+// requests are the 64 most common flavours, weighted by frequency.
 func NewFGD(sim *env.Simulator) env.Policy {
+	if sim.Scenario.LargestNode()[trace.GPU] > 0 {
+		return newCardFGD(sim)
+	}
 	w := newWorkload(sim)
-	return Cost(func(o *env.Observation, action int) (float64, float64) {
+	return LocalCost(func(o *env.Observation, action int) (float64, float64) {
 		c := o.Cluster
 		own, sibling := w.assess(c.Free(action)), w.assess(c.Free(c.Sibling(action)))
 		before, left := w.fragmentation(own, sibling), *c.Free(action)
@@ -32,10 +35,11 @@ func NewFGD(sim *env.Simulator) env.Policy {
 
 // workload holds the typical flavours. In a set of them, each has one bit.
 type workload struct {
-	shares       [8][256]float64         // of the flavours in each byte of a set
-	split, aside uint64                  // those aside take none of the resources that count
-	needs        [trace.Resources][]need // largest first
-	worth        [trace.Resources]float64
+	shares    [8][256]float64 // of the flavours in each byte of a set
+	split     uint64
+	resources []int                   // those that some PM has
+	needs     [trace.Resources][]need // largest first
+	worth     [trace.Resources]float64
 }
 
 // need is an amount of a resource, and the flavours that take it.
@@ -52,16 +56,13 @@ type node struct {
 
 func newWorkload(sim *env.Simulator) *workload {
 	w, largest := new(workload), sim.Scenario.LargestNode()
-	gpus := largest[trace.GPU] > 0
+	w.resources = sim.Resources()
 	for i, f := range sim.CommonFlavors(8 * len(w.shares)) {
 		for set := range w.shares[i/8] {
 			w.shares[i/8][set] += f.Share * float64(set>>(i%8)&1)
 		}
 		if f.Split {
 			w.split |= 1 << i
-		}
-		if gpus && f.Size[trace.GPU] == 0 {
-			w.aside |= 1 << i
 		}
 		for r, amount := range f.PerNode {
 			if at := slices.IndexFunc(w.needs[r], func(n need) bool { return n.amount == amount }); at >= 0 {
@@ -71,17 +72,15 @@ func newWorkload(sim *env.Simulator) *workload {
 			}
 		}
 	}
-	for r, capacity := range largest {
+	for _, r := range w.resources {
 		slices.SortFunc(w.needs[r], func(a, b need) int { return cmp.Compare(b.amount, a.amount) })
-		if capacity > 0 && (!gpus || r == trace.GPU) {
-			w.worth[r] = 1 / float64(capacity)
-		}
+		w.worth[r] = 1 / float64(largest[r])
 	}
 	return w
 }
 
 func (w *workload) assess(free *trace.Vector) (n node) {
-	for r := range w.needs {
+	for _, r := range w.resources {
 		n.amount += w.worth[r] * float64(free[r])
 		for _, need := range w.needs[r] {
 			if need.amount <= free[r] {
@@ -95,7 +94,7 @@ func (w *workload) assess(free *trace.Vector) (n node) {
 
 // fragmentation returns the expected free resources of two nodes that a typical request cannot use.
 func (w *workload) fragmentation(a, b node) float64 {
-	return a.amount*w.share(a.misfits|b.misfits&w.split|w.aside) + b.amount*w.share(b.misfits|a.misfits&w.split|w.aside)
+	return a.amount*w.share(a.misfits|b.misfits&w.split) + b.amount*w.share(b.misfits|a.misfits&w.split)
 }
 
 func (w *workload) share(flavors uint64) (sum float64) {

@@ -6,7 +6,7 @@ import (
 )
 
 // PackBalance takes the PM with least free CPU, then the node with most free CPU on any such PM.
-var PackBalance env.Policy = Cost(func(o *env.Observation, action int) (float64, float64) {
+var PackBalance env.Policy = LocalCost(func(o *env.Observation, action int) (float64, float64) {
 	c := o.Cluster
 	return c.PMFree(c.PM(action), trace.CPU).Float(), -c.Free(action)[trace.CPU].Float()
 })

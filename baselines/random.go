@@ -10,14 +10,17 @@ import (
 // Random takes any legal action with equal chance. Its draws are seeded by the observation, so an
 // episode repeats exactly.
 var Random env.Policy = env.PolicyFunc(func(o *env.Observation) int {
-	free := o.Cluster.TotalFree()
+	c, first := o.Cluster, FirstFit.Place(o)
+	if first < 0 || !considered(c, c.PM(first)) {
+		return first
+	}
 	var source rand.PCG
+	free := c.TotalFree()
 	source.Seed(uint64(free[trace.CPU])<<20+uint64(o.Placed), uint64(free[trace.Mem])<<20+uint64(o.Request.Size[trace.CPU]))
-	first := o.FirstLegal()
-	for first >= 0 {
-		if action := first + int(source.Uint64()%uint64(o.Cluster.Actions()-first)); o.Legal(action) {
+	for {
+		action := first + int(source.Uint64()%uint64(c.Actions()-first))
+		if o.Legal(action) && considered(c, c.PM(action)) {
 			return action
 		}
 	}
-	return first
 })

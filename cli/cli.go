@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/vmsched/vmsched/internal/progress"
 	"github.com/vmsched/vmsched/internal/settings"
 )
 
@@ -98,7 +99,7 @@ func (c Command) Run(ctx context.Context, console Console, args ...string) error
 	case len(rest) > 0 && c.Args == "":
 		return fmt.Errorf("unexpected argument %q; -h lists the flags", rest[0])
 	}
-	return action(ctx, console, rest)
+	return action(progress.To(ctx, console.Err), console, rest)
 }
 
 // parse reads flags from anywhere among args, and returns the other arguments.

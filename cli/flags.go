@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"flag"
+	"fmt"
+	"slices"
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
@@ -86,20 +88,23 @@ func (f *ConfigFlags) Load(registry experiment.Registry, console Console) (*conf
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, note := range sim.Trace.Notes {
-		console.Warn(sim.Trace.Name + ": " + note)
-	}
+	console.Warn(sim.Notes()...)
 	return c, sim, nil
 }
 
-// Report prints the table of a report. CSV has no room for its caveats, so they become warnings.
-func (c Console) Report(report *evaluation.Report, settings *config.Config, format table.Format) error {
+// Report prints the table of a report, and then some closing sentences. CSV has no room for those, so
+// they go to standard error with the caveats.
+func (c Console) Report(report *evaluation.Report, settings *config.Config, format table.Format, closing ...string) error {
 	t := report.Table()
-	if settings.Prices.Illustrative() {
+	if settings.Prices.Illustrative() && !slices.Contains(report.Sim.Traits.Unshown, "income") {
 		t.Notes = append(t.Notes, "Income is at illustrative prices.")
 	}
+	t.Notes = append(t.Notes, closing...)
 	if format == table.CSV {
 		c.Warn(report.Caveats()...)
+		for _, sentence := range closing {
+			fmt.Fprintln(c.Err, sentence)
+		}
 	}
 	return t.Write(c.Out, format)
 }

@@ -116,8 +116,3 @@ func (f *ConfigFlags) Inputs(c *config.Config, policies []string) (paths []strin
 	}
 	return append(append(paths, policies...), *f.Configs...)
 }
-
-// SpareInputs is CheckOutputs for one file.
-func SpareInputs(flag, out string, inputs ...string) error {
-	return CheckOutputs(inputs, Output{Flag: flag, Path: out})
-}

@@ -21,9 +21,11 @@ var errNoPower = errors.New("every PM needs a power model, such as cluster_args.
 // Policy looks at the awake PMs that stay within their optimal point in every resource, and takes
 // the one that leaves the largest sum of the awake PMs' distances to their optimal points. If there
 // is none it wakes a PM, and if it cannot, it takes the PM that passes its optimal point least.
-var Policy env.Policy = baselines.Cost(cost)
+var Policy env.Policy = baselines.LocalCost(cost)
 
-// A distance between shares is at most 2, so these keep the three kinds of choice apart.
+var full = shares{1, 1, 1, 1, 1, 1, 1, 1}
+
+// A distance between shares is below 3, so these keep the three kinds of choice apart.
 const (
 	wakingCost   = 3
 	crowdingCost = 6
@@ -34,7 +36,7 @@ func cost(o *env.Observation, action int) (float64, float64) {
 	pm := c.PM(action)
 	optimal, used := c.Machine(pm).Power.Optimal(), c.Utilization(pm)
 	if optimal == (shares{}) {
-		optimal = shares{1, 1, 1, 1}
+		optimal = full
 	}
 	var before, after, excess float64 // squared distances
 	for r, capacity := range c.Capacity(pm) {
@@ -50,7 +52,7 @@ func cost(o *env.Observation, action int) (float64, float64) {
 		}
 	}
 	switch {
-	case !c.Awake(pm):
+	case !c.On(pm):
 		return wakingCost + math.Sqrt(excess), 0
 	case excess > 0:
 		return crowdingCost + math.Sqrt(excess), 0

@@ -2,12 +2,14 @@ package energy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/internal/parallel"
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
 // Verdict is how a policy's placements of some batches compare with the best ones.
@@ -22,7 +24,7 @@ type Verdict struct {
 // Judge takes a batch of VMs from each episode, and compares each policy's placement with the best.
 // All begin from the cluster that first-fit leaves halfway through the episode. No VM is released
 // during a batch.
-func Judge(sim *env.Simulator, policies []env.Policy, episodes []env.Episode, batch int) ([]Verdict, error) {
+func Judge(ctx context.Context, sim *env.Simulator, policies []env.Policy, episodes []env.Episode, batch int) ([]Verdict, error) {
 	if batch < 1 {
 		return nil, fmt.Errorf("a batch needs at least one VM, not %d", batch)
 	}
@@ -33,7 +35,14 @@ func Judge(sim *env.Simulator, policies []env.Policy, episodes []env.Episode, ba
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
-	parallel.For(len(episodes), func(i int) { judgements[i], errs[i] = moments[i].judge(policies) })
+	bar := progress.Start(ctx, "searching for the best placements", float64(len(episodes)))
+	defer bar.Close()
+	parallel.For(len(episodes), func(i int) {
+		if errs[i] = ctx.Err(); errs[i] == nil {
+			judgements[i], errs[i] = moments[i].judge(policies)
+			bar.Add(1)
+		}
+	})
 	verdicts := make([]Verdict, len(policies))
 	for _, judgement := range judgements {
 		for p, one := range judgement {
@@ -70,9 +79,10 @@ func halfway(sim *env.Simulator, episode env.Episode, batch int) (moment, error)
 		return moment{}, err
 	}
 	m := moment{cluster: e.Observation().Cluster}
-	next := sim.Trace.VMs[e.VM():e.Episode().End]
-	for _, vm := range next[:min(batch, len(next))] {
-		m.batch = append(m.batch, sim.Trace.Flavors[vm.Flavor])
+	for vm := e.VM(); vm < e.Episode().End && len(m.batch) < batch; vm++ {
+		if sim.Plays(vm) {
+			m.batch = append(m.batch, sim.Request(vm).Size)
+		}
 	}
 	return m, checkSize(m.cluster, m.batch)
 }

@@ -25,7 +25,10 @@ func servers(t *testing.T, loads ...trace.Vector) *env.Cluster {
 	machine.Capacity[trace.Mem] = trace.Unit
 	c := envtest.Must(env.NewCluster(env.Layout{Machines: slices.Repeat([]env.Machine{machine}, len(loads)), Nodes: 1}))(t)
 	for pm, load := range loads {
-		if err := c.Place(pm, &c.Observe(load).Request); err != nil {
+		if load == (trace.Vector{}) {
+			continue
+		}
+		if err := c.Place(pm, c.Observe(load).Request); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -76,7 +79,7 @@ func busy(t testing.TB, seed uint64, pms, vms int) (*env.Cluster, []trace.Vector
 	c := envtest.Must(env.NewCluster(layout))(t)
 	size := func() trace.Vector { return trace.Size(float64(1+r.IntN(6)), float64(1+r.IntN(10))) }
 	for range pms / 2 {
-		_ = c.Place(r.IntN(c.Actions()), &c.Observe(size()).Request) // one that does not fit is left out
+		_ = c.Place(r.IntN(c.Actions()), c.Observe(size()).Request) // one that does not fit is left out
 	}
 	batch := make([]trace.Vector, vms)
 	for i := range batch {
@@ -144,7 +147,7 @@ func TestSearchRefusesLargeBatches(t *testing.T) {
 func TestJudgeTellsConsolidationFromSpreading(t *testing.T) {
 	requests, scenario := trace.Synthesize(1, 3000), envtest.Scenario("energy")
 	scenario.Requests = 40
-	got := envtest.Must(energy.Judge(envtest.Simulator(t, scenario, requests), []env.Policy{energy.Policy, baselines.WorstFit}, env.Episodes(requests.Splits().Test, 20), 3))(t)
+	got := envtest.Must(energy.Judge(t.Context(), envtest.Simulator(t, scenario, requests), []env.Policy{energy.Policy, baselines.WorstFit}, env.Episodes(requests.Splits().Test, 20), 3))(t)
 	if got[0].Batches < 15 || got[0].Optimal <= got[1].Optimal || got[0].MeanExcess >= got[1].MeanExcess || got[1].WorstExcess <= got[1].MeanExcess {
 		t.Errorf("%+v", got)
 	}

@@ -19,6 +19,9 @@ const (
 // ErrNoRoom is returned for a batch that does not fit.
 var ErrNoRoom = errors.New("the cluster has no room for the batch")
 
+// likeness joins the PMs that draw the same power with any VMs added.
+var likeness = &env.Likeness{Key: (*env.Cluster).Fingerprint}
+
 // Plan is a placement of a batch of VMs.
 type Plan struct {
 	Actions []int
@@ -53,7 +56,7 @@ func checkSize(c *env.Cluster, batch []trace.Vector) error {
 	if len(batch) > MaxBatch {
 		return fmt.Errorf("the batch has %d VMs; the exhaustive search takes at most %d", len(batch), MaxBatch)
 	}
-	placements, kinds := 1.0, len(c.AppendDistinct(nil))
+	placements, kinds := 1.0, len(likeness.AppendDistinct(nil, c, nil))
 	for i, size := range batch {
 		// Each VM before this one may have set one PM apart from its kind.
 		if placements *= float64(min(kinds+i, c.PMs())); !c.Observe(size).Request.Split {
@@ -79,10 +82,11 @@ func Follow(c *env.Cluster, batch []trace.Vector, policy env.Policy) (Plan, erro
 			return Plan{}, ErrNoRoom
 		}
 		action := policy.Place(o)
-		if err := c.Place(action, &o.Request); err != nil {
+		slot, err := c.Start(action, o.Request, env.Anonymous)
+		if err != nil {
 			return Plan{}, err
 		}
-		defer c.Release(action, &o.Request)
+		defer c.Remove(slot)
 		plan.Actions = append(plan.Actions, action)
 	}
 	total, err := clusterLoad(c)
@@ -105,7 +109,7 @@ func clusterLoad(c *env.Cluster) (total load, err error) {
 
 type searcher struct {
 	cluster  *env.Cluster
-	requests []env.Request
+	requests []*env.Request
 	actions  []int
 	kinds    [][]env.Alike // for each VM, to reuse
 	best     Plan
@@ -119,23 +123,24 @@ func (s *searcher) place(vm int, total load) {
 		}
 		return
 	}
-	c, request := s.cluster, &s.requests[vm]
-	s.kinds[vm] = c.AppendDistinct(s.kinds[vm][:0])
+	c, request := s.cluster, s.requests[vm]
+	s.kinds[vm] = likeness.AppendDistinct(s.kinds[vm][:0], c, request)
 	for _, kind := range s.kinds[vm] {
 		pm := int(kind.PM)
 		wattsBefore, workBefore := c.Draw(pm)
 		for action := pm * c.Nodes(); action < (pm+1)*c.Nodes(); action++ {
 			// A PM's second node adds nothing if it is like the first, nor for the last VM if the first fits it.
-			if first := c.Sibling(action); first < action && (*c.Free(first) == *c.Free(action) || vm == len(s.requests)-1 && c.Fits(first, request)) {
+			if first := c.Sibling(action); first < action && (c.NodesAlike(action) || vm == len(s.requests)-1 && c.Fits(first, request)) {
 				continue
 			}
-			if !c.Fits(action, request) || c.Place(action, request) != nil {
+			if !c.Fits(action, request) {
 				continue
 			}
+			slot, _ := c.Start(action, request, env.Anonymous) // it fits
 			watts, work := c.Draw(pm)
 			s.actions[vm] = action
 			s.place(vm+1, load{total.watts - wattsBefore + watts, total.work - workBefore + work})
-			c.Release(action, request)
+			c.Remove(slot)
 		}
 	}
 }

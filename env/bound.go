@@ -1,64 +1,93 @@
 package env
 
-import "math"
+import "github.com/vmsched/vmsched/env/trace"
 
-// The bound is the same episode played by an Env whose cluster is one node that holds everything.
-
-// request returns how a flavour is placed: the pool splits nothing.
-func (e *Env) request(f *flavor) *Request {
-	if e.isPool {
-		return &f.whole
-	}
-	return &f.Request
+// bound is the best that any policy could make of an episode.
+type bound struct {
+	value float64
+	cut   bool // it reached Episode.End before it was over
+	// Where it ended, if it was played.
+	vm   int
+	time trace.Time
 }
 
-func (e *Env) growPool(pms int) {
-	c := &e.cluster
-	for pm := e.pms; pm < e.pms+pms; pm++ {
-		for range e.sim.Scenario.Nodes {
-			c.pooled.free.Add(&c.layout.machine(pm).Capacity)
-			c.pooled.capacity.Add(&c.layout.machine(pm).Capacity)
-		}
+// bound returns that of the current episode, which it works out once.
+func (e *Env) bound() *bound {
+	if !e.hasBound {
+		e.knownBound = e.sim.rules.bound(e)
+		e.hasBound = !e.sim.Traits.Continuous // that one grows with the run
 	}
-	c.free, c.capacity = append(c.free[:0], c.pooled.free), append(c.capacity[:0], c.pooled.capacity)
+	return &e.knownBound
 }
 
-// bound returns the outcome of the current episode on the pool, which it plays once.
-func (e *Env) bound() *Outcome {
+// playPool plays the current episode on one pool that holds all of the cluster's resources.
+func (e *Env) playPool() bound {
 	if e.pool == nil {
 		e.pool = &Env{sim: e.sim, isPool: true}
 	}
-	if !e.hasBound {
-		e.pool.playFirstFit(e.episode)
-		e.hasBound = true
+	pool := e.pool
+	for pool.begin(e.episode); !pool.Done(); pool.moveOn() {
+		pool.cluster.total.free.Sub(&pool.observation.Request.Size)
+		pool.started(0)
 	}
-	return &e.pool.totals
+	return bound{pool.tally().Value, pool.truncated, pool.next, pool.cluster.Now}
+}
+
+// pooled returns the resources of the open PMs from one number up to another.
+func (c *catalog) pooled(from, to int) (total trace.Vector) {
+	for pm := from; pm < to; pm++ {
+		if machine := &c.machines[c.typeOf(pm)]; !machine.Closed {
+			for range c.layout.Nodes {
+				total.Add(&machine.Capacity)
+			}
+		}
+	}
+	return total
+}
+
+func (e *Env) growPool(fromPM, toPM int) {
+	added := e.stage.catalog.pooled(fromPM, toPM)
+	e.cluster.total.free.Add(&added)
+	e.cluster.total.capacity.Add(&added)
+}
+
+// poolCluster leaves only the totals of a restored cluster. A pool cannot owe what a PM is overfull by.
+func (e *Env) poolCluster() {
+	c := &e.cluster
+	total, now := c.total, c.Now
+	for _, free := range c.free {
+		for r, amount := range free {
+			total.free[r] -= min(amount, 0)
+			total.capacity[r] -= min(amount, 0)
+		}
+	}
+	c.reset(c.catalog)
+	c.total, c.Now = total, now
 }
 
 func (e *Env) playFirstFit(episode Episode) *Outcome {
 	for e.begin(episode); !e.Done(); {
-		if _, err := e.Step(e.observation.first); err != nil {
+		if _, err := e.Step(e.observation.FirstLegal()); err != nil {
 			panic(err) // an episode that is not over has a legal action
 		}
 	}
 	return e.tally()
 }
 
-// shortfall returns the distance from the bound. The floor at zero absorbs rounding in energy, and
-// a blocked queue that is charged less than the pool's wait past the trace's last time.
+// shortfall returns the distance from the bound. The floor at zero absorbs rounding.
 func (e *Env) shortfall() float64 {
-	gap := e.tally().Value - e.bound().Value
-	if e.sim.objective.Maximize {
+	gap := e.tally().Value - e.bound().value
+	if e.sim.Traits.Objective.Maximize {
 		gap = -gap
 	}
-	return math.Max(gap, 0)
+	return max(gap, 0)
 }
 
-// Remaining returns the number of requests from the current one until the bound's episode ends.
-// It is hindsight, for critics and baselines in training.
+// Remaining returns the number of requests from the current one until the longest play of the episode
+// ends. It is hindsight, for critics and baselines in training.
 func (e *Env) Remaining() int {
-	if e.sim.Scenario.Overflow != Stop {
-		return e.limit - e.next
+	if e.sim.Traits.Stops {
+		return e.bound().vm - e.next
 	}
-	return e.episode.Start + e.bound().Allocations - e.next
+	return e.stage.limit - e.next
 }

@@ -8,39 +8,60 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 )
 
-// ErrIllegalAction is returned for a placement that the cluster cannot make.
+// ErrIllegalAction is returned for a placement or a move that the cluster cannot make.
 var ErrIllegalAction = errors.New("illegal action")
 
-// Request is a VM to place.
-type Request struct {
-	Size    trace.Vector
-	PerNode trace.Vector // what it takes from each node that it uses
-	Split   bool         // it uses both nodes of a PM
-}
-
-// Request returns the way that a VM of the given size is placed in this layout.
-func (l Layout) Request(size trace.Vector) Request {
-	r := Request{Size: size, PerNode: size, Split: l.Nodes == 2 && size[trace.Mem] > l.SplitAbove}
-	if r.Split {
-		for i := range r.PerNode {
-			r.PerNode[i] /= 2
-		}
-	}
-	return r
-}
-
-// Cluster holds the free resources of each NUMA node. An action is pm*Nodes() + node.
-// Goroutines may share a cluster while none of them changes it.
+// Cluster holds PMs, their GPU cards and the VMs on them. An action names a NUMA node, as
+// pm*Nodes() + node. Goroutines may share a cluster while none of them changes it.
 type Cluster struct {
-	layout   Layout
-	shift    uint           // an action's PM is action >> shift
-	free     []trace.Vector // by action
-	capacity []trace.Vector // by PM, of one node
-	types    []int32        // by PM: its position in machines
-	machines []Machine      // the distinct ones so far
-	pooled   struct{ free, capacity trace.Vector }
-	index    index
+	// Now is the time, which the cluster's owner keeps. A VM that starts is stamped with it.
+	Now trace.Time
+
+	catalog *catalog
+	shift   uint           // an action's PM is action >> shift
+	free    []trace.Vector // by action
+	prints  []uint64       // by action: a hash of what is free on the node and on its cards
+	pms     []pmState
+	cards   []trace.Quantity // what is free on each
+	vms     []VM             // by Slot
+	unused  Slot             // the first of a list
+	on      int              // PMs
+	total   struct{ free, capacity trace.Vector }
+	// restricted means that some PM may be barred.
+	restricted bool
+	elastic    elastic
+	followers  followers
 }
+
+type pmState struct {
+	machine   int32 // in the catalog
+	firstCard int32
+	firstVM   Slot
+	vms       int32
+	foreign   bool // SetFree has given it a load whose VMs are not known
+	barred    bool // it takes no VM now
+}
+
+// catalog is a layout with its types of PM numbered. It does not change.
+type catalog struct {
+	layout   Layout
+	machines []Machine // the distinct ones
+	listed   []int32   // the type of each PM of the layout
+}
+
+func newCatalog(layout Layout) *catalog {
+	c, numbers := &catalog{layout: layout}, map[Machine]int32{}
+	for _, m := range layout.Machines {
+		if _, known := numbers[m]; !known {
+			numbers[m] = int32(len(c.machines))
+			c.machines = append(c.machines, m)
+		}
+		c.listed = append(c.listed, numbers[m])
+	}
+	return c
+}
+
+func (c *catalog) typeOf(pm int) int32 { return c.listed[pm%len(c.listed)] }
 
 // NewCluster returns an empty cluster.
 func NewCluster(layout Layout) (*Cluster, error) {
@@ -48,40 +69,71 @@ func NewCluster(layout Layout) (*Cluster, error) {
 		return nil, err
 	}
 	c := new(Cluster)
-	c.reset(layout, len(layout.Machines))
+	c.reset(newCatalog(layout))
+	c.Grow(len(layout.Machines))
 	return c, nil
 }
 
-func (c *Cluster) reset(layout Layout, pms int) {
-	c.layout, c.shift = layout, uint(layout.Nodes-1)
-	c.free, c.capacity, c.types, c.machines = c.free[:0], c.capacity[:0], c.types[:0], c.machines[:0]
-	c.pooled.free, c.pooled.capacity = trace.Vector{}, trace.Vector{}
-	c.Grow(pms)
+// reset leaves c with no PMs, and keeps its memory.
+func (c *Cluster) reset(catalog *catalog) {
+	c.copyFrom(&Cluster{catalog: catalog, shift: uint(catalog.layout.Nodes - 1), unused: NoSlot})
+	c.followers.clear()
 }
 
-// Grow adds empty PMs.
+// Clone returns a copy that shares nothing that can change. Its VMs keep their slots.
+func (c *Cluster) Clone() *Cluster {
+	clone := new(Cluster)
+	clone.copyFrom(c)
+	clone.inheritFollowers(c)
+	return clone
+}
+
+// copyFrom copies all but the followers.
+func (c *Cluster) copyFrom(source *Cluster) {
+	c.Now, c.catalog, c.shift = source.Now, source.catalog, source.shift
+	c.unused, c.on, c.total, c.restricted = source.unused, source.on, source.total, source.restricted
+	c.free = append(c.free[:0], source.free...)
+	c.prints = append(c.prints[:0], source.prints...)
+	c.pms = append(c.pms[:0], source.pms...)
+	c.cards = append(c.cards[:0], source.cards...)
+	c.vms = append(c.vms[:0], source.vms...)
+	c.elastic.spare = append(c.elastic.spare[:0], source.elastic.spare...)
+	c.elastic.off = append(c.elastic.off[:0], source.elastic.off...)
+}
+
+// Grow adds empty PMs, which go on through the layout's list and then repeat it.
 func (c *Cluster) Grow(pms int) {
 	for range pms {
-		machine := c.layout.machine(c.PMs())
-		kind, capacity := slices.Index(c.machines, *machine), &machine.Capacity
-		if kind < 0 {
-			kind, c.machines = len(c.machines), append(c.machines, *machine)
+		pm := c.PMs()
+		state := pmState{machine: c.catalog.typeOf(pm), firstCard: int32(len(c.cards)), firstVM: NoSlot}
+		machine := &c.catalog.machines[state.machine]
+		state.barred = machine.Closed || c.Elastic()
+		c.restricted = c.restricted || state.barred
+		c.pms = append(c.pms, state)
+		for range c.Nodes() {
+			for range machine.Capacity[trace.GPU] / trace.Unit {
+				c.cards = append(c.cards, trace.Unit)
+			}
+			c.free = append(c.free, machine.Capacity)
+			c.prints = append(c.prints, c.nodePrint(len(c.prints)))
+			c.total.free.Add(&machine.Capacity)
+			c.total.capacity.Add(&machine.Capacity)
 		}
-		c.capacity, c.types = append(c.capacity, *capacity), append(c.types, int32(kind))
-		for range c.layout.Nodes {
-			c.free = append(c.free, *capacity)
-			c.pooled.free.Add(capacity)
-			c.pooled.capacity.Add(capacity)
+		if c.Elastic() {
+			c.elastic.markOff(pm)
 		}
+		c.touch(pm)
 	}
-	c.index.drop()
 }
 
+// Layout returns the layout that the cluster was made from. The caller must not change it.
+func (c *Cluster) Layout() *Layout { return &c.catalog.layout }
+
 // PMs returns the number of PMs.
-func (c *Cluster) PMs() int { return len(c.capacity) }
+func (c *Cluster) PMs() int { return len(c.pms) }
 
 // Nodes returns the number of NUMA nodes in a PM.
-func (c *Cluster) Nodes() int { return c.layout.Nodes }
+func (c *Cluster) Nodes() int { return int(c.shift) + 1 }
 
 // Actions returns the number of actions, legal or not.
 func (c *Cluster) Actions() int { return len(c.free) }
@@ -92,14 +144,14 @@ func (c *Cluster) PM(action int) int { return action >> (c.shift & 1) }
 // Sibling returns the action of the other node of the same PM, or action itself on a one-node PM.
 func (c *Cluster) Sibling(action int) int { return action ^ int(c.shift) }
 
-// Machine returns the type of a PM. The caller must not change it.
-func (c *Cluster) Machine(pm int) *Machine { return &c.machines[c.types[pm]] }
+// Machine returns the type of a PM. PMs of one type share it, and the caller must not change it.
+func (c *Cluster) Machine(pm int) *Machine { return &c.catalog.machines[c.pms[pm].machine] }
 
 // Free returns what is free on the node that an action names. The caller must not change it.
 func (c *Cluster) Free(action int) *trace.Vector { return &c.free[action] }
 
 // Capacity returns the capacity of one node of a PM. The caller must not change it.
-func (c *Cluster) Capacity(pm int) *trace.Vector { return &c.capacity[pm] }
+func (c *Cluster) Capacity(pm int) *trace.Vector { return &c.Machine(pm).Capacity }
 
 // PMFree returns what is free of one resource on all the nodes of a PM.
 func (c *Cluster) PMFree(pm, resource int) trace.Quantity {
@@ -110,89 +162,94 @@ func (c *Cluster) PMFree(pm, resource int) trace.Quantity {
 }
 
 // TotalFree returns what is free in the whole cluster. The caller must not change it.
-func (c *Cluster) TotalFree() *trace.Vector { return &c.pooled.free }
+func (c *Cluster) TotalFree() *trace.Vector { return &c.total.free }
 
 // TotalCapacity returns the capacity of the whole cluster. The caller must not change it.
-func (c *Cluster) TotalCapacity() *trace.Vector { return &c.pooled.capacity }
+func (c *Cluster) TotalCapacity() *trace.Vector { return &c.total.capacity }
 
-// Fits reports whether action is a legal place for r.
+// TotalUsed returns what is allocated in the whole cluster.
+func (c *Cluster) TotalUsed() trace.Vector {
+	used := c.total.capacity
+	used.Sub(&c.total.free)
+	return used
+}
+
+// On reports whether a PM holds a VM.
+func (c *Cluster) On(pm int) bool { return c.pms[pm].vms > 0 || c.pms[pm].foreign }
+
+// PMsOn returns the number of PMs that hold a VM.
+func (c *Cluster) PMsOn() int { return c.on }
+
+// Fits reports whether action is a legal place for r: the resources and cards are free, the PM is
+// open, it has a label that r accepts, and it holds fewer VMs of r's group than r's limit.
 func (c *Cluster) Fits(action int, r *Request) bool {
-	if uint(action) >= uint(len(c.free)) || !c.free[action].Holds(&r.PerNode) {
+	if uint(action) >= uint(len(c.free)) || !c.free[action].Holds(&r.need) {
 		return false
 	}
-	return !r.Split || action&1 == 0 && c.free[action+1].Holds(&r.PerNode)
+	if r.Split && (action&1 == 1 || !c.free[action+1].Holds(&r.need)) {
+		return false
+	}
+	return !r.constrained && !c.restricted || c.admits(action, r)
 }
 
-// Place takes r's resources at action. An illegal action is an error and changes nothing.
-func (c *Cluster) Place(action int, r *Request) error {
-	if !c.Fits(action, r) {
-		return fmt.Errorf("%w %d for a VM of %g cores and %g GB",
-			ErrIllegalAction, action, r.Size[trace.CPU].Float(), r.Size[trace.Mem].Float())
+// admits is the part of Fits that goes beyond free resources.
+func (c *Cluster) admits(action int, r *Request) bool {
+	pm := c.PM(action)
+	if c.pms[pm].barred {
+		return false
 	}
-	c.free[action].Sub(&r.PerNode)
-	if r.Split {
-		c.free[action+1].Sub(&r.PerNode)
+	if r.perCard > 0 && c.chooseCards(action, anyCard, r) == 0 {
+		return false
 	}
-	c.pooled.free.Sub(&r.Size)
-	if c.index.built {
-		c.index.changed(c.PM(action), false)
-	}
-	return nil
+	return !r.constrained || c.Machine(pm).Labels.Satisfy(r.Terms.Accepts) && c.withinLimit(pm, r)
 }
 
-// Release gives back the resources of r, which was placed at action.
-func (c *Cluster) Release(action int, r *Request) {
-	c.free[action].Add(&r.PerNode)
-	if r.Split {
-		c.free[action+1].Add(&r.PerNode)
-	}
-	c.pooled.free.Add(&r.Size)
-	if c.index.built {
-		c.index.changed(c.PM(action), true)
-	}
+func (c *Cluster) withinLimit(pm int, r *Request) bool {
+	limit := r.Terms.Limit
+	return limit == 0 || int(c.pms[pm].vms) < limit || c.InGroup(pm, r.Terms.Group) < limit
 }
 
-// SetFree sets what is free on one node, for a caller that mirrors a real cluster.
-func (c *Cluster) SetFree(pm, node int, free trace.Vector) error {
-	if pm < 0 || pm >= c.PMs() || node < 0 || node >= c.Nodes() {
-		return fmt.Errorf("the cluster has no node %d on PM %d", node, pm)
-	}
-	if !c.capacity[pm].Holds(&free) || !free.Holds(&trace.Vector{}) {
-		return fmt.Errorf("what is free on node %d of PM %d must lie between zero and its capacity", node, pm)
-	}
-	action := pm*c.Nodes() + node
-	c.pooled.free.Sub(&c.free[action])
-	c.pooled.free.Add(&free)
-	c.free[action] = free
-	if c.index.built {
-		c.index.changed(pm, true)
-	}
-	return nil
-}
-
-// scan returns the lowest action in [from, to) that is legal for r, or -1. from is a PM's first node.
+// scan returns the lowest action in [from, to) that is legal for r, or -1.
 func (c *Cluster) scan(from, to int, r *Request) int {
-	free, need := c.free[from:to], &r.PerNode
-	if r.Split {
-		for i := 1; i < len(free); i += 2 {
-			if free[i-1].Holds(need) && free[i].Holds(need) {
-				return from + i - 1
-			}
-		}
-		return -1
-	}
-	for i := range free {
-		if free[i].Holds(need) {
-			return from + i
+	cpu, mem, plain := r.need[trace.CPU], r.need[trace.Mem], !r.Split && !r.constrained && !c.restricted
+	for i, free := from, c.free[:to]; i < len(free); i++ {
+		// Most nodes fail on the first two resources, and most requests need nothing but resources.
+		if (free[i][trace.CPU]-cpu)|(free[i][trace.Mem]-mem) >= 0 && free[i].Holds(&r.need) && (plain || c.Fits(i, r)) {
+			return i
 		}
 	}
 	return -1
 }
 
-// firstFit returns the lowest action that is legal for r, or -1.
-func (c *Cluster) firstFit(r *Request) int {
-	if len(c.capacity) <= scannedPMs {
-		return c.scan(0, len(c.free), r)
+// SetFree sets what is free on one node, for a caller that mirrors a real cluster by its figures.
+// The cluster forgets the VMs that use the node. Free GPUs become whole cards, and one that is part free.
+func (c *Cluster) SetFree(pm, node int, free trace.Vector) error {
+	if pm < 0 || pm >= c.PMs() || node < 0 || node >= c.Nodes() {
+		return fmt.Errorf("the cluster has no node %d on PM %d", node, pm)
 	}
-	return c.index.firstFit(c, r)
+	if !c.Capacity(pm).Holds(&free) || !free.Holds(&trace.Vector{}) {
+		return fmt.Errorf("what is free on node %d of PM %d must lie between zero and its capacity", node, pm)
+	}
+	action, wasOn := pm*c.Nodes()+node, c.On(pm)
+	for _, slot := range slices.Collect(c.Slots(pm)) {
+		if vm := &c.vms[slot]; vm.Action == action || vm.Request.Split {
+			c.unlink(slot)
+			c.recycle(slot)
+		}
+	}
+	c.total.free.Sub(&c.free[action])
+	c.total.free.Add(&free)
+	c.free[action] = free
+	cards, left := c.NodeCards(action), free[trace.GPU]
+	for i := range cards {
+		cards[i] = min(left, trace.Unit)
+		left -= cards[i]
+	}
+	c.prints[action] = c.nodePrint(action)
+	c.pms[pm].foreign = free != *c.Capacity(pm) || c.free[c.Sibling(action)] != *c.Capacity(pm)
+	if c.On(pm) != wasOn {
+		c.switched(pm)
+	}
+	c.touch(pm)
+	return nil
 }

@@ -17,26 +17,32 @@ type Env struct {
 	// Watch, if not nil, is told of every change to the cluster.
 	Watch func(Event)
 
+	state
 	sim         *Simulator
 	reward      Reward
 	transition  Transition
-	cluster     Cluster
 	observation Observation
 	episode     Episode
-	pms         int
-	next, limit int  // the current VM, and the one that the episode stops before
-	cut         bool // the limit is Episode.End, which comes too soon
-	released    int  // the position in Trace.Releases
+	stage       stage
 	actions     []int32
-	queue       departures
-	ledger
 
 	terminated, truncated bool
 
-	isPool   bool
-	pool     *Env // plays the bound
-	hasBound bool
-	stopped  *Env // plays first-fit, to find the length of a waiting episode
+	// A pool is an Env whose cluster has no PMs, only their total resources.
+	isPool     bool
+	pool       *Env
+	knownBound bound
+	hasBound   bool
+	stopping   *Env // see recovering
+}
+
+// state is what changes as an episode is played, and what a Snapshot keeps.
+type state struct {
+	cluster Cluster
+	pms     int // those paid for
+	next    int // the current VM
+	queue
+	ledger
 }
 
 // Event is a change to the cluster.
@@ -45,6 +51,7 @@ type Event struct {
 	Time   trace.Time
 	VM     int // the VM that caused it
 	Action int // where the VM is placed or released; the new number of PMs when the cluster grows
+	Cards  Cards
 }
 
 // EventKind tells events apart.
@@ -66,7 +73,7 @@ type Step struct {
 }
 
 const (
-	nowhere = -1 // the action recorded for a rejected VM
+	nowhere = -1 // the action recorded for a VM that is rejected or left out
 	// reservedVMs is the episode length up to which Reset sets all memory aside.
 	reservedVMs = 1 << 15
 )
@@ -77,41 +84,50 @@ func (s *Simulator) NewEnv(reward Reward) *Env { return &Env{sim: s, reward: rew
 // Reset begins an episode. Every Step updates the observation in place. An episode may be over
 // before its first step: see Done.
 func (e *Env) Reset(episode Episode) (*Observation, error) {
-	vms := len(e.sim.Trace.VMs)
+	vms := len(e.sim.vms)
 	episode.End = cmp.Or(episode.End, vms)
-	if episode.Start < 0 || episode.Start >= episode.End || episode.End > vms {
-		return nil, fmt.Errorf("an episode cannot start at VM %d: the VMs are numbered from 0 to %d", episode.Start, min(episode.End, vms)-1)
-	}
-	if episode.Requests < 0 || episode.PMs < 0 {
-		return nil, fmt.Errorf("the episode at VM %d has a negative number of requests or PMs", episode.Start)
-	}
 	episode.Requests = cmp.Or(episode.Requests, e.sim.Scenario.Requests)
-	if episode.Requests == 0 && e.sim.waiting != nil {
-		episode.Requests = e.waitingLength(episode)
+	shuffled := e.sim.Traits.Shuffled
+	switch {
+	case episode.Start < 0 || episode.Start >= episode.End && !shuffled || episode.End > vms:
+		return nil, fmt.Errorf("an episode cannot start at VM %d: the VMs are numbered from 0 to %d", episode.Start, min(episode.End, vms)-1)
+	case episode.Requests < 0 || episode.PMs < 0:
+		return nil, fmt.Errorf("the episode at VM %d has a negative number of requests or PMs", episode.Start)
+	case episode.From != nil && episode.From.next > episode.Start && !shuffled:
+		return nil, fmt.Errorf("an episode that goes on from VM %d cannot start at VM %d", episode.From.next, episode.Start)
 	}
 	e.begin(episode)
 	return &e.observation, nil
 }
 
-// begin starts an episode that Reset has checked and completed.
+// begin starts an episode that Reset has checked.
 func (e *Env) begin(episode Episode) {
-	scenario, first := &e.sim.Scenario, &e.sim.Trace.VMs[episode.Start]
-	e.episode, e.next, e.released = episode, episode.Start, int(first.Released)
-	e.limit, e.cut = episode.End, true
-	if episode.Requests > 0 && episode.Requests <= episode.End-episode.Start-scenario.Warmup {
-		e.limit, e.cut = episode.Start+scenario.Warmup+episode.Requests, false
+	e.setStage(episode)
+	e.terminated, e.truncated, e.hasBound = false, false, false
+	e.observation = Observation{Cluster: &e.cluster, Request: &e.sim.requests[0], first: nowhere}
+	if episode.From != nil {
+		e.restore(episode.From)
+	} else {
+		e.empty()
 	}
-	reserved := min(e.limit-e.next, reservedVMs)
-	e.actions = slices.Grow(e.actions[:0], reserved)
-	if e.sim.waiting != nil {
-		e.queue = slices.Grow(e.queue[:0], reserved)
-	}
-	e.terminated, e.truncated, e.hasBound, e.pms = false, false, false, 0
-	e.ledger.open(first.Arrival)
-	e.observation = Observation{Cluster: &e.cluster}
-	e.cluster.reset(scenario.Layout, 0)
-	e.addPMs(cmp.Or(episode.PMs, len(scenario.Machines)))
+	reserved := min(max(e.stage.limit-e.next, 0), reservedVMs)
+	e.actions, e.running = slices.Grow(e.actions[:0], reserved), slices.Grow(e.running, reserved)
 	e.advance()
+}
+
+// empty gives the episode its PMs, with nothing on them.
+func (e *Env) empty() {
+	first := &e.stage.vms[e.stage.first]
+	e.next, e.pms = e.stage.first, 0
+	e.queue.reset(e.next, int(first.Released))
+	e.ledger.reset()
+	e.cluster.reset(e.stage.catalog)
+	e.cluster.Now = first.Arrival
+	if e.stage.elastic {
+		e.cluster.makeElastic()
+	} else {
+		e.addPMs(e.sim.pmsOf(e.episode.PMs))
+	}
 }
 
 // Done reports whether the episode is over.
@@ -126,34 +142,30 @@ func (e *Env) Episode() Episode { return e.episode }
 // VM returns the number of the VM to place next, or of the one that the episode ended at.
 func (e *Env) VM() int { return e.next }
 
-// Actions returns the action of each VM so far, or -1 for a rejected one. It holds until the next Step.
+// Actions returns the choice for each VM since Reset, or -1 for one that was rejected or left out.
+// It holds until the next Step.
 func (e *Env) Actions() []int32 { return e.actions }
 
-// Step places the current VM and moves on to the next that fits somewhere.
-// An illegal action is an error and changes nothing.
-func (e *Env) Step(action int) (Step, error) {
+// Step places the current VM and moves on to the next that fits somewhere. The choice is an action,
+// or what OnCard returns. An illegal one is an error and changes nothing.
+func (e *Env) Step(choice int) (Step, error) {
 	if e.Done() {
 		return Step{}, ErrEpisodeOver
 	}
-	f := e.flavor(e.next)
-	if err := e.cluster.Place(action, e.request(f)); err != nil {
+	r, on := e.observation.Request, e.cluster.on
+	slot, err := e.cluster.Start(choice, r, e.next)
+	if err != nil {
 		return Step{}, err
 	}
+	vm := e.cluster.VM(slot)
 	if e.reward != nil {
-		e.transition.open(e, f, action)
+		e.transition.open(e, vm, e.cluster.on > on)
 	}
-	e.actions = append(e.actions, int32(action))
+	e.actions = append(e.actions, int32(choice))
 	e.observation.Placed++
-	e.totals.Allocations++
-	e.incomeRate += f.price
-	e.changed(Placed, e.next, action)
-	if e.sim.waiting != nil {
-		e.schedule(e.next)
-	} else if e.sim.Scenario.Overflow == Expand && e.crowded() {
-		e.grow()
-	}
-	e.next++
-	e.advance()
+	e.started(slot)
+	e.changed(Placed, e.next, vm.Action, vm.Cards, on)
+	e.moveOn()
 	step := Step{Terminated: e.terminated, Truncated: e.truncated}
 	if e.reward != nil {
 		step.Reward = e.reward(e.transition.close())
@@ -162,132 +174,118 @@ func (e *Env) Step(action int) (Step, error) {
 	return step, nil
 }
 
-func (e *Env) flavor(vm int) *flavor { return &e.sim.flavors[e.sim.Trace.VMs[vm].Flavor] }
+// started accounts for the current VM, which has just got its resources.
+func (e *Env) started(slot Slot) {
+	e.totals.Allocations++
+	e.incomeRate += e.observation.Request.price
+	e.schedule(slot)
+}
+
+// moveOn goes from a VM that has been placed to the next.
+func (e *Env) moveOn() {
+	e.sim.rules.placed(e)
+	e.next++
+	e.advance()
+}
 
 // advance moves to the next VM that fits somewhere, or ends the episode.
 func (e *Env) advance() {
-	scenario := &e.sim.Scenario
-	for ; e.next < e.limit; e.next++ {
-		vm := &e.sim.Trace.VMs[e.next]
-		f := &e.sim.flavors[vm.Flavor]
-		if e.sim.waiting != nil {
-			e.releaseDue(max(e.now, vm.Arrival))
-		} else if scenario.Release {
-			e.releaseBefore(vm)
-		}
-		e.passTime(vm.Arrival)
-		if scenario.Warmup > 0 && e.next == e.episode.Start+scenario.Warmup {
-			e.clearTotals()
-		}
-		e.observation.Request = f.Request
-		if f.oversized {
-			if e.next < e.episode.Start+scenario.Warmup {
-				e.clearTotals()
-			}
-			e.terminated, e.totals.Oversized, e.observation.first = true, true, nowhere
-			return
-		}
-		if e.fits(f) && scenario.Overflow != Wait {
-			return
-		}
-		if e.observation.first < 0 && e.cluster.pooled.free.Holds(&f.Size) {
-			e.transition.Misfits++
-		}
-		switch scenario.Overflow {
-		case Stop:
-			e.terminated = true
-		case Expand:
-			for !e.fits(f) {
-				e.grow()
-			}
-		case Wait:
-			e.waitForRoom(vm, f)
-		case Reject:
-			e.reject()
+	for ; e.next < e.stage.limit; e.skip() {
+		vm := &e.stage.vms[e.next]
+		r := &e.sim.requests[vm.Flavor]
+		if r.leftOut {
 			continue
 		}
-		return
+		if e.sim.Scenario.Release {
+			e.releaseDue(vm)
+		}
+		e.passTime(vm.Arrival)
+		if e.next == e.stage.counted {
+			e.clearTotals()
+		}
+		e.observation.Request = r
+		if e.fits() || e.misfit() {
+			if e.cluster.Now > vm.Arrival {
+				e.totals.Wait += (e.cluster.Now - vm.Arrival).Seconds()
+			}
+			return
+		}
+		if e.terminated {
+			return
+		}
 	}
-	if e.limit <= e.episode.Start+scenario.Warmup {
+	if e.stage.limit <= e.stage.counted {
 		e.clearTotals()
 	}
-	e.terminated, e.truncated = !e.cut, e.cut
+	e.terminated, e.truncated = !e.stage.cut, e.stage.cut
 }
 
-// fits looks for the first legal action of the current VM.
-func (e *Env) fits(f *flavor) bool {
-	e.observation.first = e.cluster.firstFit(e.request(f))
-	return e.observation.first >= 0
+// skip passes over a VM that is rejected or left out.
+func (e *Env) skip() {
+	e.actions, e.running = append(e.actions, nowhere), append(e.running, holding{slot: NoSlot})
+	e.next++
 }
 
-// releaseBefore applies the trace's releases up to the creation of vm.
-func (e *Env) releaseBefore(vm *trace.VM) {
-	for _, gone := range e.sim.Trace.Releases[e.released:vm.Released] {
-		if int(gone) >= e.episode.Start {
-			e.release(int(gone), e.sim.Trace.VMs[gone].Release)
-		}
+// fits reports whether the current VM has a legal action.
+func (e *Env) fits() bool {
+	o := &e.observation
+	switch {
+	case e.isPool:
+		return e.cluster.total.free.Holds(&o.Request.Size)
+	case e.stage.elastic:
+		o.first = notSought
+		return true
 	}
-	e.released = int(vm.Released)
+	o.first = e.cluster.firstFit(o.Request)
+	return o.first >= 0
 }
 
-func (e *Env) release(vm int, at trace.Time) {
-	action := int(e.actions[vm-e.episode.Start])
-	if action == nowhere {
-		return
+func (e *Env) misfit() (hasRoom bool) {
+	if r := e.observation.Request; e.reward != nil && e.cluster.total.free.Holds(&r.Size) {
+		e.transition.Misfits++
+		e.transition.misfitNodes += Bulk(r.Size, e.sim.largestPM) * float64(e.cluster.Nodes())
 	}
-	e.passTime(at)
-	f := e.flavor(vm)
-	e.cluster.Release(action, e.request(f))
-	e.incomeRate -= f.price
-	e.changed(Released, vm, action)
+	return e.sim.rules.misfit(e)
 }
 
+// reject turns the current VM away.
 func (e *Env) reject() {
-	e.actions = append(e.actions, nowhere)
 	e.totals.Rejected++
-	e.tell(Rejected, e.next, nowhere)
+	e.totals.Rejections = append(e.totals.Rejections, int32(e.Number(e.next)))
+	e.tell(Rejected, e.next, nowhere, 0)
 }
 
-// crowded reports whether the allocated share of a resource calls for more PMs.
-func (e *Env) crowded() bool {
-	if above := e.sim.Scenario.GrowAbove; above > 0 && !e.isPool {
-		for r, capacity := range e.cluster.pooled.capacity {
-			if capacity > 0 && float64(capacity-e.cluster.pooled.free[r])/float64(capacity) > above {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (e *Env) grow() {
-	e.addPMs(e.sim.Scenario.GrowBy)
-	e.tell(Grown, e.next, e.pms)
+func (e *Env) grow(pms int) {
+	e.addPMs(pms)
+	e.tell(Grown, e.next, e.pms, 0)
 }
 
 func (e *Env) addPMs(n int) {
+	from := e.pms
+	e.pms += n
 	if e.isPool {
-		e.growPool(n)
-	} else {
-		e.cluster.Grow(n)
+		e.growPool(from, e.pms)
+		return
 	}
-	for range n {
-		e.pms++
-		if e.sim.metered {
-			e.measure(e.pms - 1)
-		}
+	e.cluster.Grow(n)
+	for pm := from; pm < e.pms && e.sim.metered; pm++ {
+		e.meter.update(&e.cluster, pm)
 	}
 }
 
-func (e *Env) changed(kind EventKind, vm, action int) {
+// changed accounts for a VM that has come to an action or left it. Before that, wereOn PMs were on.
+func (e *Env) changed(kind EventKind, vm, action int, cards Cards, wereOn int) {
+	if e.cluster.on != wereOn && e.stage.elastic {
+		e.switchedPM(e.cluster.PM(action))
+	}
 	if e.sim.metered {
-		e.measure(e.cluster.PM(action))
+		e.meter.update(&e.cluster, e.cluster.PM(action))
 	}
-	e.tell(kind, vm, action)
+	e.tell(kind, vm, action, cards)
 }
 
-func (e *Env) tell(kind EventKind, vm, action int) {
+func (e *Env) tell(kind EventKind, vm, action int, cards Cards) {
 	if e.Watch != nil {
-		e.Watch(Event{kind, e.now, vm, action})
+		e.Watch(Event{kind, e.cluster.Now, vm, action, cards})
 	}
 }

@@ -3,63 +3,79 @@ package env
 import (
 	"math"
 	"slices"
-
-	"github.com/vmsched/vmsched/env/trace"
+	"sync"
+	"unique"
 )
+
+// scannedPMs is the size up to which looking at every PM is quicker than keeping an index.
+const scannedPMs = 24
+
+// firstFit returns the lowest action that is legal for r, or -1.
+func (c *Cluster) firstFit(r *Request) int {
+	if len(c.pms) <= scannedPMs {
+		return c.scan(0, len(c.free), r)
+	}
+	return Attached(c, fitTreeKey{}, func() *fitTree { return new(fitTree) }).first(c, r)
+}
+
+type fitTreeKey struct{}
 
 const (
 	fanout    = 8
-	treeSizes = 64 // the bits of a word
+	treeKinds = 64 // the bits of a word
 )
 
 // fitTree finds the first PM with room for a request in logarithmic amortised time.
 //
-// Each recently seen request size owns one bit. A leaf stands for a PM, and a clear bit anywhere
-// means that no PM below has room for that size. Searches clear bits and releases set them again.
+// Each recently seen kind of request owns one bit. A leaf stands for a PM, and a clear bit anywhere
+// means that no PM below takes that kind. Searches clear bits, and changes to a PM set them again.
 type fitTree struct {
+	mu       sync.Mutex
+	cursor   Cursor
 	levels   [][]uint64 // from the leaves up to a single root
-	sizes    []trace.Vector
-	lastUsed [treeSizes]int
+	kinds    []unique.Handle[kind]
+	lastUsed [treeKinds]int
 	searches int
 }
 
-func (t *fitTree) drop() { t.levels, t.sizes = t.levels[:0], t.sizes[:0] }
-
-func (t *fitTree) reopen(pm int) {
-	for _, level := range t.levels {
-		level[pm] = math.MaxUint64
-		pm /= fanout
-	}
-}
-
 func (t *fitTree) first(c *Cluster, r *Request) int {
-	if len(t.levels) == 0 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.levels) == 0 || len(t.levels[0]) != c.PMs() {
+		t.levels = t.levels[:0]
 		for n := c.PMs(); len(t.levels) == 0 || len(t.levels[len(t.levels)-1]) > 1; n = (n + fanout - 1) / fanout {
 			t.levels = append(t.levels, slices.Repeat([]uint64{math.MaxUint64}, n))
 		}
 	}
-	return t.search(c, r, t.bit(&r.Size), len(t.levels)-1, 0)
+	for pm := range c.Changed(&t.cursor) {
+		for _, level := range t.levels {
+			level[pm] = math.MaxUint64
+			pm /= fanout
+		}
+	}
+	return t.search(c, r, t.bit(r.kind), len(t.levels)-1, 0)
 }
 
-// bit returns the bit of a request size. A new size takes over from the least recently used one.
-func (t *fitTree) bit(size *trace.Vector) uint64 {
-	slot := slices.Index(t.sizes, *size)
+// bit returns the bit of a kind of request. A new kind takes over from the least recently used one.
+func (t *fitTree) bit(k unique.Handle[kind]) uint64 {
+	slot := slices.Index(t.kinds, k)
 	switch {
 	case slot >= 0:
-	case len(t.sizes) < treeSizes:
-		slot, t.sizes = len(t.sizes), append(t.sizes, *size)
+	case len(t.kinds) < treeKinds:
+		slot = len(t.kinds)
+		t.kinds = append(t.kinds, k)
 	default:
 		slot = slices.Index(t.lastUsed[:], slices.Min(t.lastUsed[:]))
-		t.inherit(slot, size)
+		t.inherit(slot, k)
 	}
 	t.searches++
 	t.lastUsed[slot] = t.searches
 	return 1 << slot
 }
 
-// inherit gives a slot to a new size, which may have room anywhere.
-func (t *fitTree) inherit(slot int, size *trace.Vector) {
-	t.sizes[slot] = *size
+// inherit gives a slot to a new kind, which may have room anywhere.
+func (t *fitTree) inherit(slot int, k unique.Handle[kind]) {
+	t.kinds[slot] = k
 	for _, level := range t.levels {
 		for i := range level {
 			level[i] |= 1 << slot

@@ -7,21 +7,49 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 )
 
-// Flavor is a request size with its share of the training split.
+// Flavor is a request with its share of the VMs that a policy may know beforehand.
 type Flavor struct {
 	Request
 	Share float64
 }
 
-// CommonFlavors returns the most common flavours of the training split that fit an empty PM,
-// most common first, and at most n of them.
+// Known returns the VMs whose mix a policy may know beforehand: the training split, or all of a
+// trace that episodes shuffle.
+func (s *Simulator) Known() trace.Span {
+	if s.Traits.Shuffled {
+		return trace.Span{End: len(s.vms)}
+	}
+	return s.Trace.Splits().Train
+}
+
+// CommonFlavors returns the most common sizes among the Known VMs that fit an empty PM, without their
+// terms: the most common first, and at most n of them.
 func (s *Simulator) CommonFlavors(n int) []Flavor {
 	var flavors []Flavor
-	for i, share := range s.Trace.Shares(s.Trace.Splits().Train) {
-		if share > 0 && !s.flavors[i].oversized {
-			flavors = append(flavors, Flavor{s.flavors[i].Request, share})
+	for i, share := range s.Trace.Shares(s.Known()) {
+		if share > 0 && !s.requests[i].leftOut {
+			flavors = append(flavors, Flavor{s.requests[i], share})
 		}
 	}
+	return commonest(flavors, n)
+}
+
+// CommonRequests is like CommonFlavors, but tells apart requests of one size that differ in their terms.
+func (s *Simulator) CommonRequests(n int) []Flavor {
+	known, counts := s.Known(), make([]int, len(s.requests))
+	for _, vm := range s.vms[known.Start:known.End] {
+		counts[vm.Flavor]++
+	}
+	var flavors []Flavor
+	for i, count := range counts {
+		if count > 0 && !s.requests[i].leftOut {
+			flavors = append(flavors, Flavor{s.requests[i], float64(count) / float64(known.Len())})
+		}
+	}
+	return commonest(flavors, n)
+}
+
+func commonest(flavors []Flavor, n int) []Flavor {
 	slices.SortStableFunc(flavors, func(a, b Flavor) int { return cmp.Compare(b.Share, a.Share) })
 	return flavors[:min(n, len(flavors))]
 }

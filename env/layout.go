@@ -62,11 +62,12 @@ func (l Layout) Validate() error {
 		if m.Capacity[trace.CPU] <= 0 || m.Capacity[trace.Mem] <= 0 || !m.Capacity.Holds(&trace.Vector{}) {
 			return fmt.Errorf("PM %d needs some CPU and memory, and no negative capacity", pm)
 		}
+		if gpus := m.Capacity[trace.GPU]; gpus%trace.Unit != 0 || int(gpus/trace.Unit)*l.Nodes > MaxCards {
+			return fmt.Errorf("PM %d has %g GPUs on each of its %d NUMA nodes; a node has whole cards, and a PM at most %d", pm, gpus.Float(), l.Nodes, MaxCards)
+		}
 	}
 	return nil
 }
-
-func (l *Layout) machine(pm int) *Machine { return &l.Machines[pm%len(l.Machines)] }
 
 // LargestNode returns the most of each resource that any node has.
 func (l Layout) LargestNode() (largest trace.Vector) {

@@ -41,20 +41,9 @@ func (l Layout) Metered() bool {
 	return len(l.Machines) > 0
 }
 
-// linearPower returns the power model if all PMs are identical and linear: the case with a bound.
-func (l Layout) linearPower() (LinearPower, bool) {
-	for _, m := range l.Machines {
-		if m != l.Machines[0] {
-			return LinearPower{}, false
-		}
-	}
-	power, linear := l.Machines[0].Power.(LinearPower)
-	return power, linear && power.Sleep >= 0 && power.Idle >= power.Sleep
-}
-
 // Utilization returns the allocated share of each resource of a PM: zero for one that it lacks.
 func (c *Cluster) Utilization(pm int) (shares [trace.Resources]float64) {
-	for r, capacity := range c.capacity[pm] {
+	for r, capacity := range c.Capacity(pm) {
 		if capacity > 0 {
 			shares[r] = 1 - float64(c.PMFree(pm, r))/float64(capacity<<c.shift)
 		}
@@ -62,36 +51,33 @@ func (c *Cluster) Utilization(pm int) (shares [trace.Resources]float64) {
 	return shares
 }
 
-// Awake reports whether anything is allocated on a PM.
-func (c *Cluster) Awake(pm int) bool {
-	first := pm * c.Nodes()
-	return c.free[first] != c.capacity[pm] || c.free[c.Sibling(first)] != c.capacity[pm]
-}
-
 // draw is what a PM, or a cluster, uses and does at one instant.
-type draw struct{ watts, awake, cores, work float64 }
+type draw struct{ watts, cores, work float64 }
 
 func (d *draw) add(e draw, times float64) {
 	d.watts += times * e.watts
-	d.awake += times * e.awake
 	d.cores += times * e.cores
 	d.work += times * e.work
 }
 
 // Draw returns the power of a PM that has a power model, and its allocated cores weighted by its throughput.
+// An empty PM sleeps, but in an elastic cluster it is not there at all.
 func (c *Cluster) Draw(pm int) (watts, work float64) {
 	d := c.draw(pm)
 	return d.watts, d.work
 }
 
 func (c *Cluster) draw(pm int) draw {
-	power := c.Machine(pm).Power
-	if !c.Awake(pm) {
-		return draw{watts: power.Asleep()}
+	machine := c.Machine(pm)
+	switch {
+	case c.On(pm):
+		watts, throughput := machine.Power.Awake(c.Utilization(pm))
+		cores := (machine.Capacity[trace.CPU]<<c.shift - c.PMFree(pm, trace.CPU)).Float()
+		return draw{watts, cores, cores * throughput}
+	case c.Elastic():
+		return draw{}
 	}
-	watts, throughput := power.Awake(c.Utilization(pm))
-	cores := (c.capacity[pm][trace.CPU]<<c.shift - c.PMFree(pm, trace.CPU)).Float()
-	return draw{watts, 1, cores, cores * throughput}
+	return draw{watts: machine.Power.Asleep()}
 }
 
 // meter follows the draw of a cluster.
@@ -101,28 +87,11 @@ type meter struct {
 }
 
 func (m *meter) update(c *Cluster, pm int) {
-	if pm == len(m.pms) {
+	for pm >= len(m.pms) {
 		m.pms = append(m.pms, draw{})
 	}
 	d := c.draw(pm)
 	m.total.add(m.pms[pm], -1)
 	m.total.add(d, 1)
 	m.pms[pm] = d
-}
-
-// leastDraw returns the draw of pms identical PMs of which only as many are awake as the resources
-// allocated in c need.
-func (s *Simulator) leastDraw(c *Cluster, pms int) draw {
-	var awake, cpu float64
-	for r, capacity := range s.Scenario.Machines[0].Capacity {
-		if capacity *= trace.Quantity(s.Scenario.Nodes); capacity > 0 {
-			used := c.pooled.capacity[r] - c.pooled.free[r]
-			awake = max(awake, float64((used+capacity-1)/capacity))
-			if r == trace.CPU {
-				cpu = float64(used) / float64(capacity)
-			}
-		}
-	}
-	p := s.linearPower
-	return draw{watts: p.Sleep*(float64(pms)-awake) + p.Idle*awake + (p.Peak-p.Idle)*cpu, awake: awake}
 }

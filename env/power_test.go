@@ -45,7 +45,10 @@ func TestEnergyAndWorkAddUp(t *testing.T) {
 	requests := trace.Synthesize(1, 6000)
 	for _, name := range envtest.ScenarioNames {
 		scenario := envtest.Scenario(name)
-		scenario.Machines, scenario.Warmup = scenario.Machines[:3], 0
+		scenario.Machines = scenario.Machines[:3]
+		if scenario.Traits().Rejects {
+			scenario.Rules = env.Rejecting{}
+		}
 		for pm := range scenario.Machines {
 			scenario.Machines[pm].Power = sluggish{env.LinearPower{Sleep: float64(pm), Idle: 100, Peak: float64(200 + 50*pm)}}
 		}
@@ -83,7 +86,7 @@ func TestEnergyAndWorkAddUp(t *testing.T) {
 		for o := envtest.Must(e.Reset(env.Episode{Start: 500}))(t); !e.Done(); {
 			envtest.Must(e.Step(baselines.BestFit.Place(o)))(t)
 		}
-		if scenario.Overflow == env.Stop {
+		if scenario.Traits().Stops {
 			pass(requests.VMs[min(e.VM(), len(requests.VMs)-1)].Arrival)
 		}
 		got := e.Outcome()

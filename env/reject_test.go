@@ -12,14 +12,14 @@ import (
 )
 
 func TestRejectionsOfAWorkedEpisode(t *testing.T) {
-	scenario := env.Scenario{Layout: env.Uniform(1, 8, 16, 0), Release: true, Overflow: env.Reject, Warmup: 2, Requests: 4}
+	scenario := env.Scenario{Layout: env.Uniform(1, 8, 16, 0), Release: true, Rules: env.Rejecting{Warmup: 2}, Requests: 4}
 	scenario.Nodes, scenario.Prices.PerUnit[trace.CPU] = 1, 1
 	requests := trace.New("", []trace.Request{
 		hourly(6, 1, 0, 4), hourly(4, 1, 1, 2), // the warm-up, whose rejection is not counted
 		hourly(3, 1, 2, 1), hourly(2, 1, 3, 9), hourly(7, 1, 4, 9), hourly(6, 1, 6, 1), hourly(8, 1, 7, 1),
 	})
 	got := envtest.Run(t, envtest.Simulator(t, scenario, requests), baselines.FirstFit, env.Episode{})[0]
-	if !slices.Equal(got.Rejections, []int32{2, 4}) || got.Allocations != 2 || got.Value != 0.5 || got.Truncated || !math.IsNaN(got.Bound) ||
+	if !slices.Equal(got.Rejections, []int32{2, 4}) || got.Allocations != 2 || got.RejectionRate() != 0.5 || !addsUp(got.Value, 17.0/(17+2*3)) || got.Truncated || !math.IsNaN(got.Bound) ||
 		!addsUp(got.Income, 6*2+2*3) || !addsUp(got.LostIncome, 3*1+7*2) {
 		t.Errorf("%+v", got)
 	}
@@ -27,7 +27,7 @@ func TestRejectionsOfAWorkedEpisode(t *testing.T) {
 
 func TestEveryRequestIsPlacedOrRejected(t *testing.T) {
 	requests, scenario := trace.Synthesize(1, 8000), envtest.Scenario("rejecting")
-	scenario.Machines, scenario.Warmup = scenario.Machines[:2], 0
+	scenario.Machines, scenario.Rules = scenario.Machines[:2], env.Rejecting{}
 	sim := envtest.Simulator(t, scenario, requests)
 	for _, episode := range env.Episodes(requests.Splits().Train, 10) {
 		episode.End = 0
@@ -47,8 +47,8 @@ func TestWarmUpChangesOnlyWhatIsCounted(t *testing.T) {
 	requests, scenario := trace.Synthesize(2, 4000), envtest.Scenario("rejecting")
 	scenario.Machines = scenario.Machines[:1]
 	warm := envtest.Run(t, envtest.Simulator(t, scenario, requests), baselines.PackBalance, env.Episode{})[0]
-	warmup := int32(scenario.Warmup)
-	scenario.Warmup, scenario.Requests = 0, scenario.Warmup+scenario.Requests
+	warmup := int32(scenario.Traits().Warmup)
+	scenario.Rules, scenario.Requests = env.Rejecting{}, int(warmup)+scenario.Requests
 	cold := envtest.Run(t, envtest.Simulator(t, scenario, requests), baselines.PackBalance, env.Episode{})[0]
 	want := slices.DeleteFunc(cold.Rejections, func(vm int32) bool { return vm < warmup })
 	if !slices.Equal(warm.Rejections, want) || warm.Rejected == cold.Rejected || warm.Used != cold.Used {
@@ -59,15 +59,6 @@ func TestWarmUpChangesOnlyWhatIsCounted(t *testing.T) {
 func TestEpisodeCutOffInItsWarmUpCountsNothing(t *testing.T) {
 	sim := envtest.Simulator(t, envtest.Scenario("rejecting"), trace.Synthesize(1, 1000))
 	if got := envtest.Run(t, sim, baselines.FirstFit, env.Episode{End: 400, PMs: 1})[0]; !got.Truncated || got.Allocations+got.Rejected > 0 || got.Income > 0 {
-		t.Errorf("%+v", got)
-	}
-}
-
-func TestEpisodeEndedInItsWarmUpByAnOversizedVMCountsNothing(t *testing.T) {
-	scenario := small(env.Reject)
-	scenario.Warmup = 10
-	got := firstFit(t, scenario, env.Episode{}, vm{4, 1, 0, -1}, vm{4, 1, 1, -1}, vm{4, 1, 2, -1}, vm{99, 1, 3, -1})
-	if !got.Oversized || got.Allocations+got.Rejected > 0 || got.Income > 0 {
 		t.Errorf("%+v", got)
 	}
 }

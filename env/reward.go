@@ -17,13 +17,16 @@ type Transition struct {
 	Income  float64  // earned during the step
 	// Misfits counts the requests that fit nowhere although the cluster as a whole had room.
 	Misfits int
+	Woke    bool // the placement switched its PM on
 	Done    bool // the episode is over, or truncated
 
-	env *Env
+	misfitNodes float64 // the sum of those requests' sizes
+	env         *Env
 }
 
-func (t *Transition) open(e *Env, f *flavor, action int) {
-	*t = Transition{Request: &f.Request, Action: action, Cluster: &e.cluster, Income: e.income, env: e}
+func (t *Transition) open(e *Env, vm *VM, woke bool) {
+	t.Request, t.Action, t.Cluster, t.Income, t.Woke, t.env = vm.Request, vm.Action, &e.cluster, e.income, woke, e
+	t.Misfits, t.misfitNodes = 0, 0
 }
 
 func (t *Transition) close() *Transition {
@@ -48,29 +51,27 @@ func Rewards() map[string]Reward {
 
 // shortfallReward comes at the end. It is linear in a small shortfall, and its logarithm tames the few
 // episodes that lose very much. Without a bound, the objective itself is the shortfall. An episode that
-// is cut off before any VM has failed to fit has none.
+// is cut off gets none, since a learner estimates the rest of it.
 func shortfallReward(t *Transition) float64 {
 	const knee = 4
 	e := t.env
-	if !t.Done || e.truncated && e.sim.Scenario.Overflow == Stop {
+	if !e.terminated {
 		return 0
 	}
-	loss := e.tally().Value
-	if e.sim.objective.Bounded {
+	objective, loss := &e.sim.Traits.Objective, e.tally().Value
+	if objective.Bounded {
 		loss = e.shortfall()
 	}
-	return -knee * math.Log1p(loss/e.sim.objective.scale/knee)
+	return -knee * math.Log1p(loss/objective.scale/knee)
 }
 
-// misfitReward charges for each request that a pool would have held, at the step that meets it.
-// Releases make that a rare and noisy signal, so it then counts for less beside the risk.
-func misfitReward(t *Transition) float64 {
-	scenario, reward := &t.env.sim.Scenario, -float64(t.Misfits)
-	if scenario.Overflow == Stop {
-		reward = shortfallReward(t)
+// misfitReward charges for the requests that a pool would have held, at the step that meets them.
+func misfitReward(t *Transition) float64 { return -t.env.sim.rules.charge(t) }
+
+// damped scales a charge. Releases make misfits a rare and noisy signal, so they count for less beside the risk.
+func (e *Env) damped(charge float64) float64 {
+	if e.sim.Scenario.Release {
+		return charge / 4
 	}
-	if scenario.Release {
-		return reward / 4
-	}
-	return reward
+	return charge
 }

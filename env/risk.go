@@ -16,17 +16,15 @@ const (
 	everyByte   = 0x0101010101010101
 )
 
-const (
-	repeatChance = 0.7  // that a run of one flavour goes on
-	awakeCharge  = 0.01 // for a needless awake PM
-)
+// repeatChance is the chance that a run of one flavour goes on.
+const repeatChance = 0.7
 
 type perFlavor [riskWords]uint64
 
 // fitTable tells how many requests of each flavour fit into an amount of one resource:
 // bit n of a flavour's byte is set if more than n do.
 type fitTable struct {
-	resource int
+	resource uint
 	perUnit  float64 // rows
 	rows     []perFlavor
 }
@@ -41,7 +39,7 @@ func newFitTable(resource int, sizes []trace.Quantity) fitTable {
 		}
 	}
 	step = max(step, longestRun*largest/mostRows, 1)
-	t := fitTable{resource, (1 + 1e-12) / float64(step), make([]perFlavor, (longestRun*largest+step-1)/step+1)}
+	t := fitTable{uint(resource), (1 + 1e-12) / float64(step), make([]perFlavor, (longestRun*largest+step-1)/step+1)}
 	for row := range t.rows {
 		for f, size := range sizes {
 			fit := trace.Quantity(longestRun)
@@ -59,7 +57,7 @@ func fitting(tables []fitTable, free *trace.Vector) (low, high uint64) {
 	low, high = math.MaxUint64, math.MaxUint64
 	for i := range tables {
 		t := &tables[i]
-		row := &t.rows[min(int(float64(free[t.resource&3])*t.perUnit), len(t.rows)-1)]
+		row := &t.rows[min(int(float64(free[t.resource%trace.Resources])*t.perUnit), len(t.rows)-1)]
 		low, high = low&row[0], high&row[1]
 	}
 	return low, high
@@ -115,10 +113,12 @@ func addSlots(total, node0, node1, split uint64) uint64 {
 	return total + (ones(node0&(node1|^split))+ones(node1&^split))&^full
 }
 
-// Risk returns the weighted chance that the next run of requests would fit the cluster's pooled
-// resources but not its PMs. Where energy is the objective it adds a charge for each needless awake PM.
-func (e *Env) Risk() float64 {
-	c, m := &e.cluster, e.sim.risk()
+// Risk returns what the scenario fears of the cluster as it stands: mostly the weighted chance that the
+// next run of requests would fit its pooled resources but not its PMs.
+func (e *Env) Risk() float64 { return e.sim.rules.risk(e) }
+
+func (e *Env) fragmentationRisk() float64 {
+	c, m := &e.cluster, e.sim.riskModel()
 	var slots, pooled perFlavor
 	for action := 0; action < len(c.free); action += c.Nodes() {
 		var low1, high1 uint64
@@ -128,19 +128,12 @@ func (e *Env) Risk() float64 {
 		}
 		slots[0], slots[1] = addSlots(slots[0], low0, low1, m.split[0]), addSlots(slots[1], high0, high1, m.split[1])
 	}
-	pooled[0], pooled[1] = fitting(m.onPool, &c.pooled.free)
+	pooled[0], pooled[1] = fitting(m.onPool, &c.total.free)
 	var risk float32
 	for f := range riskFlavors {
 		onPool := bits.OnesCount8(uint8(pooled[f/8] >> (f % 8 * 8)))
 		onPMs := min(int(uint8(slots[f/8]>>(f%8*8))), onPool)
 		risk += m.longer[f][onPMs&15] - m.longer[f][onPool&15]
 	}
-	if !e.sim.Scenario.SaveEnergy {
-		return float64(risk)
-	}
-	needless := e.meter.total.awake
-	if e.sim.objective.Bounded {
-		needless -= e.sim.leastDraw(c, e.pms).awake
-	}
-	return float64(risk) + awakeCharge*needless
+	return float64(risk)
 }

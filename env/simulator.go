@@ -1,143 +1,139 @@
 package env
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/internal/parallel"
 )
 
 // Simulator joins a scenario to a trace. It does not change, so goroutines may share it.
 type Simulator struct {
 	Scenario Scenario
 	Trace    *trace.Trace
+	Traits   Traits
+	// LeftOut counts, by cause, the VMs that no empty PM holds. No episode plays them.
+	LeftOut []Omission
 
-	objective   Objective
-	flavors     []flavor
-	risk        func() *riskModel // worked out on first use
+	rules    Rules
+	catalog  *catalog
+	vms      []trace.VM // the trace's, but each Flavor is an index into requests
+	requests []Request
+	leftOut  []int // the numbers of those VMs, ascending
+
+	largestPM   trace.Vector // the most of each resource that a whole PM has
 	metered     bool
 	linearPower LinearPower
-	waiting     *waitingRules // nil unless VMs wait
+	riskModel   func() *riskModel // worked out on first use
+	bounds      *sync.Map         // by Episode, of those that Run has played
 }
 
-// flavor is what a scenario makes of one of the trace's request sizes.
-type flavor struct {
-	Request
-	whole     Request // on the pool
-	price     float64
-	oversized bool
-}
-
-// NewSimulator returns a simulator, or the reason why the scenario cannot be played.
+// NewSimulator returns a simulator, or the reason why the scenario cannot be played on the trace.
 func NewSimulator(scenario Scenario, t *trace.Trace) (*Simulator, error) {
 	if err := scenario.Validate(); err != nil {
 		return nil, err
 	}
-	s := &Simulator{Scenario: scenario, Trace: t, objective: scenario.Objective(), metered: scenario.Metered()}
+	s := &Simulator{Scenario: scenario, Trace: t, catalog: newCatalog(scenario.Layout), metered: scenario.Metered()}
 	s.linearPower, _ = scenario.linearPower()
-	s.flavors = make([]flavor, len(t.Flavors))
-	for i, size := range t.Flavors {
-		f := &s.flavors[i]
-		f.Request, f.whole, f.price = scenario.Request(size), Request{Size: size, PerNode: size}, scenario.Prices.Hourly(size)
-		f.oversized = !slices.ContainsFunc(scenario.Machines, func(m Machine) bool { return m.Capacity.Holds(&f.PerNode) })
+	for r, capacity := range scenario.LargestNode() {
+		s.largestPM[r] = capacity * trace.Quantity(scenario.Nodes)
 	}
-	s.risk = sync.OnceValue(s.newRiskModel)
-	if scenario.Overflow == Wait {
-		s.waiting = newWaitingRules(s)
+	s.listRequests()
+	if err := s.leaveOut(); err != nil {
+		return nil, err
 	}
-	return s, nil
+	return s.withRules(scenario.rules()), nil
 }
 
-// lockstep is the number of episodes that one core plays side by side for a BatchPolicy.
-const lockstep = 24
+// withRules returns a simulator of the same cluster and trace under other rules.
+func (s *Simulator) withRules(rules Rules) *Simulator {
+	other := *s
+	other.Scenario.Rules, other.rules, other.bounds = rules, rules, new(sync.Map)
+	other.Traits = other.Scenario.Traits()
+	other.riskModel = sync.OnceValue(other.newRiskModel)
+	return &other
+}
 
-// Run plays the episodes with a policy, on all cores, and returns their outcomes in order.
-func (s *Simulator) Run(policy Policy, episodes []Episode) ([]Outcome, error) {
-	const chunks = 64
-	size := (len(episodes) + chunks - 1) / chunks
-	if _, batched := policy.(BatchPolicy); batched && len(s.Scenario.Machines) <= scannedPMs {
-		size = max(size, min(2*lockstep, (len(episodes)+3)/4))
+// listRequests makes a request of each flavour, and then of each flavour with the terms that it comes with.
+func (s *Simulator) listRequests() {
+	add := func(size trace.Vector, terms trace.Terms) {
+		r := s.Scenario.RequestWith(size, terms)
+		r.price = s.Scenario.Prices.Hourly(size)
+		s.requests = append(s.requests, r)
 	}
-	outcomes, errs := make([]Outcome, len(episodes)), make([]error, chunks)
-	parallel.For(chunks, func(i int) {
-		from, to := min(i*size, len(episodes)), min((i+1)*size, len(episodes))
-		errs[i] = s.NewPlayer(nil).Play(outcomes[from:to], policy, episodes[from:to])
+	for _, size := range s.Trace.Flavors {
+		add(size, trace.Terms{})
+	}
+	if s.vms = s.Trace.VMs; len(s.Trace.Terms) <= 1 {
+		return
+	}
+	s.vms = slices.Clone(s.vms)
+	numbers := map[[2]int32]int32{}
+	for i, vm := range s.vms {
+		if vm.Terms == 0 {
+			continue
+		}
+		pair := [2]int32{vm.Flavor, vm.Terms}
+		if numbers[pair] == 0 {
+			numbers[pair] = int32(len(s.requests))
+			add(s.Trace.Flavors[vm.Flavor], s.Trace.Terms[vm.Terms])
+		}
+		s.vms[i].Flavor = numbers[pair]
+	}
+}
+
+// Request returns what the VM of the given number asks for.
+func (s *Simulator) Request(vm int) *Request { return &s.requests[s.vms[vm].Flavor] }
+
+// Plays reports whether the VM of the given number is not left out.
+func (s *Simulator) Plays(vm int) bool { return !s.Request(vm).leftOut }
+
+// LeftOutVMs returns the number of VMs that are left out.
+func (s *Simulator) LeftOutVMs() int { return len(s.leftOut) }
+
+// Pooled returns the resources of the open PMs among the first pms, where the layout's list repeats.
+func (s *Simulator) Pooled(pms int) trace.Vector { return s.catalog.pooled(0, pms) }
+
+// pmsOf returns the number of PMs that an episode begins with, given its own setting.
+func (s *Simulator) pmsOf(episodePMs int) int { return cmp.Or(episodePMs, len(s.Scenario.Machines)) }
+
+// Episode selects the part of the trace to play.
+type Episode struct {
+	Start    int // the first VM; in a fleet, the first that counts
+	End      int // no VM from this one on is read; zero means the end of the trace
+	Requests int // if not zero, it replaces Scenario.Requests
+	PMs      int // if not zero, the number of PMs at the start
+	// From, if not nil, is the state to go on from, in place of an empty cluster. The VMs between it
+	// and Start are played, but not counted, and there is no other warm-up.
+	From *Snapshot
+}
+
+// Episodes returns n evenly spaced episodes that stay within span, or one for each of its VMs if
+// those are fewer.
+func Episodes(span trace.Span, n int) []Episode {
+	episodes := make([]Episode, min(n, span.Len()))
+	for i := range episodes {
+		episodes[i] = Episode{Start: span.Start + i*span.Len()/len(episodes), End: span.End}
+	}
+	return episodes
+}
+
+// WholeEpisodes returns up to n evenly spaced episodes that end within span under every policy.
+// It returns none if the span has no room for one.
+func (s *Simulator) WholeEpisodes(span trace.Span, n int) []Episode {
+	if s.Traits.Single && s.Scenario.Requests == 0 {
+		n = 1
+	}
+	e := s.NewEnv(nil)
+	// An episode that starts later ends no sooner.
+	starts := sort.Search(span.Len(), func(i int) bool {
+		return !s.rules.whole(e, Episode{Start: span.Start + i, End: span.End, Requests: s.Scenario.Requests})
 	})
-	for _, err := range errs {
-		if err != nil {
-			return nil, err
-		}
+	episodes := Episodes(trace.Span{Start: span.Start, End: span.Start + starts}, n)
+	for i := range episodes {
+		episodes[i].End = span.End
 	}
-	return outcomes, nil
-}
-
-// Player plays episodes on one goroutine, and reuses its memory from call to call.
-type Player struct {
-	sim          *Simulator
-	reward       Reward
-	envs         []*Env
-	playing      []int // by environment: the position of its episode
-	observations []*Observation
-	actions      []int
-}
-
-// NewPlayer returns a Player. The reward may be nil.
-func (s *Simulator) NewPlayer(reward Reward) *Player { return &Player{sim: s, reward: reward} }
-
-// Play sets each outcome to that of the matching episode under policy.
-func (p *Player) Play(outcomes []Outcome, policy Policy, episodes []Episode) error {
-	width := 1
-	batch, batched := policy.(BatchPolicy)
-	if batched {
-		width = lockstep
-	}
-	p.playing, p.observations = p.playing[:0], p.observations[:0]
-	for next := 0; next < len(episodes) || len(p.playing) > 0; p.collect(outcomes) {
-		if next < len(episodes) && len(p.playing) < width {
-			if err := p.begin(next, episodes[next]); err != nil {
-				return err
-			}
-			next++
-			continue
-		}
-		for ended := false; !ended; {
-			if batched {
-				batch.PlaceAll(p.actions[:len(p.playing)], p.observations)
-			} else {
-				p.actions[0] = policy.Place(p.observations[0])
-			}
-			for i, e := range p.envs[:len(p.playing)] {
-				if _, err := e.Step(p.actions[i]); err != nil {
-					return fmt.Errorf("episode at VM %d, VM %d: %w", e.episode.Start, e.VM(), err)
-				}
-				ended = ended || e.Done()
-			}
-		}
-	}
-	return nil
-}
-
-func (p *Player) begin(position int, episode Episode) error {
-	if len(p.playing) == len(p.envs) {
-		p.envs, p.actions = append(p.envs, p.sim.NewEnv(p.reward)), append(p.actions, 0)
-	}
-	observation, err := p.envs[len(p.playing)].Reset(episode)
-	p.playing, p.observations = append(p.playing, position), append(p.observations, observation)
-	return err
-}
-
-// collect records the episodes that are over and moves their environments behind the others.
-func (p *Player) collect(outcomes []Outcome) {
-	for i := len(p.playing) - 1; i >= 0; i-- {
-		if !p.envs[i].Done() {
-			continue
-		}
-		outcomes[p.playing[i]] = p.envs[i].Outcome()
-		last := len(p.playing) - 1
-		p.envs[i], p.envs[last] = p.envs[last], p.envs[i]
-		p.playing[i], p.observations[i] = p.playing[last], p.observations[last]
-		p.playing, p.observations = p.playing[:last], p.observations[:last]
-	}
+	return episodes
 }

@@ -62,7 +62,7 @@ func fill(t *testing.T, p *policy.Policy) (actions string) {
 			return actions
 		}
 		action := p.Place(o)
-		if err := c.Place(action, &o.Request); err != nil {
+		if err := c.Place(action, o.Request); err != nil {
 			t.Fatal(err)
 		}
 		actions += string(rune('0' + action))

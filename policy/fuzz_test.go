@@ -28,7 +28,7 @@ func checkUsable(t *testing.T, data []byte) {
 	c := envtest.Must(env.NewCluster(layout))(t)
 	for _, size := range []trace.Vector{trace.Size(2, 4), trace.Size(8, 16), {}} {
 		o := c.Observe(size)
-		if err := c.Place(p.Place(o), &o.Request); err != nil {
+		if err := c.Place(p.Place(o), o.Request); err != nil {
 			t.Fatal(err)
 		}
 	}

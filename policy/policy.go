@@ -42,7 +42,7 @@ func New(layout *features.Layout, network *mlp.Network) *Policy {
 
 // Check reports why the policy cannot play a scenario.
 func (p *Policy) Check(s *env.Scenario) error {
-	if p.Layout.Flat && s.Overflow == env.Expand {
+	if p.Layout.Flat && s.Traits().Grows {
 		return errors.New("a flat network cannot follow a cluster that grows; use a shared one")
 	}
 	return p.Layout.Suits(len(s.Machines), s.Nodes)
@@ -52,22 +52,29 @@ func (p *Policy) Check(s *env.Scenario) error {
 type Placement struct {
 	PM, Node int
 	Split    bool
+	Cards    env.Cards // the PM's GPUs that it uses
 }
 
 // Choose returns the place for a VM of the given size on a cluster, which it leaves as it is.
 func (p *Policy) Choose(c *env.Cluster, size trace.Vector) (Placement, error) {
+	return p.ChooseFor(c, new(c.Layout().Request(size)))
+}
+
+// ChooseFor is Choose for a VM with terms, such as a limit on its group: see env.Layout.RequestWith.
+func (p *Policy) ChooseFor(c *env.Cluster, r *env.Request) (Placement, error) {
 	if err := p.Layout.Suits(c.PMs(), c.Nodes()); err != nil {
 		return Placement{}, fmt.Errorf("the policy does not suit the cluster: %w", err)
 	}
-	if !size.Holds(&trace.Vector{}) {
+	if !r.Size.Holds(&trace.Vector{}) {
 		return Placement{}, errors.New("a VM cannot have a negative size")
 	}
-	o := c.Observe(size)
+	o := c.ObserveRequest(r)
 	if o.FirstLegal() < 0 {
 		return Placement{}, ErrNoRoom
 	}
-	action := p.Place(o)
-	return Placement{c.PM(action), action % c.Nodes(), o.Request.Split}, nil
+	choice := p.Place(o)
+	action, _ := env.SplitChoice(choice)
+	return Placement{c.PM(action), action % c.Nodes(), r.Split, c.CardsFor(choice, r)}, nil
 }
 
 // Place implements env.Policy, for a cluster that passes Check.

@@ -43,7 +43,7 @@ func TestEveryWayOfAskingGivesTheSameLegalAction(t *testing.T) {
 				}
 			}
 			nodes := sim.Scenario.Nodes
-			want := policy.Placement{PM: action / nodes, Node: action % nodes, Split: o.Request.Split}
+			want := policy.Placement{PM: action / nodes, Node: action % nodes, Split: o.Request.Split, Cards: o.Cluster.CardsFor(action, o.Request)}
 			if got := envtest.Must(p.Choose(o.Cluster, o.Request.Size))(t); got != want {
 				t.Fatalf("state %d: Choose gives %+v, want %+v", i, got, want)
 			}

@@ -33,7 +33,7 @@ func TestCSVAndYAMLGiveTheSameModel(t *testing.T) {
 		t.Fatalf("%+v", tasks)
 	}
 	got := envtest.Must(load(t, machines+"tasks: {file: a.csv, arrival: 3}", "Jobs\r\nTask;Arrival;Length (MI);PEs;Count\r\na;7;1,5;2;\r\n\r\nb;;0;;2\r\n"))(t)
-	if !reflect.DeepEqual(got, want) {
+	if !reflect.DeepEqual(got.Model, want.Model) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	got = envtest.Must(load(t, "hosts: a.csv\nvms: a.csv\ntasks: {length: 1}", "id,mips,cores,ram,bw,storage,image,ready\nx,1,2,3,4,5,6,7\n"))(t)

@@ -67,7 +67,7 @@ func (m *Model) place(newPolicy NewPolicy) ([]int, error) {
 		}
 		o.Placed = placed
 		h := policy.Place(o)
-		if err := p.cluster.Place(h, &o.Request); err != nil {
+		if err := p.cluster.Place(h, o.Request); err != nil {
 			return nil, fmt.Errorf("VM %d: %w", i, err)
 		}
 		hosts[i], placed = h, placed+1
@@ -112,5 +112,5 @@ func (m *Model) simulator() (*env.Simulator, error) {
 		capacity[trace.Disk] = cmp.Or(capacity[trace.Disk], images)
 		layout.Machines[h].Capacity = capacity
 	}
-	return env.NewSimulator(env.Scenario{Layout: layout}, trace.New("VMs", requests))
+	return env.NewSimulator(env.Scenario{Layout: layout, SkipOversized: true}, trace.New("VMs", requests))
 }

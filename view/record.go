@@ -102,14 +102,16 @@ func record(sim *env.Simulator, policies []experiment.Named, episode env.Episode
 
 func (r *recording) describeRequests(sim *env.Simulator, count int) error {
 	flavors, arrivals, ids := make([]int32, count), make([]float64, count), make([]string, count)
-	renumbered := map[int32]int32{}
+	renumbered := map[flavor]int32{}
 	vms := sim.Trace.VMs[r.Start:][:count]
 	for i, vm := range vms {
-		if _, known := renumbered[vm.Flavor]; !known {
-			renumbered[vm.Flavor] = int32(len(r.Flavors))
-			r.Flavors = append(r.Flavors, flavor(sim.Scenario.Request(sim.Trace.Flavors[vm.Flavor])))
+		request := sim.Request(r.Start + i)
+		kind := flavor{request.Size, request.PerNode, request.Split}
+		if _, known := renumbered[kind]; !known {
+			renumbered[kind] = int32(len(r.Flavors))
+			r.Flavors = append(r.Flavors, kind)
 		}
-		flavors[i], arrivals[i], ids[i] = renumbered[vm.Flavor], (vm.Arrival - vms[0].Arrival).Seconds(), sim.Trace.ID(r.Start+i)
+		flavors[i], arrivals[i], ids[i] = renumbered[kind], (vm.Arrival - vms[0].Arrival).Seconds(), sim.Trace.ID(r.Start+i)
 	}
 	list, err := json.Marshal(ids)
 	r.Flavor, r.Arrival, r.IDs = pack(flavors), pack(arrivals), pack(list)
@@ -118,31 +120,24 @@ func (r *recording) describeRequests(sim *env.Simulator, count int) error {
 
 // recorder collects the events of one Env.
 type recorder struct {
-	sim       *env.Simulator
-	env       *env.Env
-	objective env.Objective
-	metered   bool
+	sim     *env.Simulator
+	env     *env.Env
+	metered bool
 
 	kinds        []uint8
 	vms, actions []int32
 	times        []float64
 	values       []float64
 	watts        []float32
-	counted      env.Outcome // the requests after the warm-up
 }
 
 func recordPlay(sim *env.Simulator, policy experiment.Named, episode env.Episode) (play, error) {
 	e := sim.NewEnv(nil)
-	r := &recorder{sim: sim, env: e, objective: sim.Scenario.Objective(), metered: sim.Scenario.Metered()}
+	r := &recorder{sim: sim, env: e, metered: sim.Scenario.Metered()}
 	e.Watch = r.note
-	observation, err := e.Reset(episode)
+	err := e.Play(policy.Policy, episode)
 	if err != nil {
-		return play{}, err
-	}
-	for !e.Done() {
-		if _, err := e.Step(policy.Policy.Place(observation)); err != nil {
-			return play{}, fmt.Errorf("%s, at VM %d: %w", policy.Name, e.VM(), err)
-		}
+		return play{}, fmt.Errorf("%s: %w", policy.Name, err)
 	}
 	outcome := e.Outcome()
 	r.sample(outcome.Value)
@@ -150,7 +145,7 @@ func recordPlay(sim *env.Simulator, policy experiment.Named, episode env.Episode
 		episode: outcome.Episode, PMs: cmp.Or(episode.PMs, len(sim.Scenario.Machines)), Handled: e.VM() - episode.Start,
 		Kinds: pack(r.kinds), VMs: pack(r.vms), Actions: pack(r.actions), Times: pack(r.times),
 		Objective: pack(r.values), Watts: pack(r.watts),
-		Ending: r.ending(&outcome), Result: newResult(&outcome),
+		Ending: ending(&outcome), Result: newResult(&outcome),
 	}
 	if scorer, scored := policy.Policy.(env.Scorer); scored {
 		p.Scores, err = recordScores(sim, scorer, e)
@@ -163,54 +158,27 @@ func (r *recorder) note(event env.Event) {
 	r.kinds, r.vms = append(r.kinds, uint8(event.Kind)), append(r.vms, int32(event.VM-start))
 	r.actions = append(r.actions, int32(event.Action))
 	r.times = append(r.times, (event.Time - r.sim.Trace.VMs[start].Arrival).Seconds())
-	if event.Kind != env.Placed && event.Kind != env.Rejected {
-		return
+	if event.Kind == env.Placed || event.Kind == env.Rejected {
+		r.sample(r.env.Value())
 	}
-	if r.sim.Scenario.Overflow != env.Reject {
-		r.sample(r.env.Outcome().Value)
-		return
-	}
-	// Env.Outcome would list every rejection so far, at each request.
-	switch {
-	case event.VM-start < r.sim.Scenario.Warmup:
-	case event.Kind == env.Placed:
-		r.counted.Allocations++
-	default:
-		r.counted.Rejected++
-	}
-	r.sample(r.objective.Of(&r.counted))
 }
 
 func (r *recorder) sample(value float64) {
 	r.values = append(r.values, value)
 	if r.metered {
-		r.watts = append(r.watts, float32(watts(r.env.Observation().Cluster)))
+		r.watts = append(r.watts, float32(r.env.Watts()))
 	}
-}
-
-func watts(c *env.Cluster) (total float64) {
-	for pm := range c.PMs() {
-		power := c.Machine(pm).Power
-		draw := power.Asleep()
-		if c.Awake(pm) {
-			draw, _ = power.Awake(c.Utilization(pm))
-		}
-		total += draw
-	}
-	return total
 }
 
 // ending names the reason why the episode is over.
-func (r *recorder) ending(o *env.Outcome) string {
-	switch episode := o.Episode; {
-	case o.Oversized:
-		return "oversized"
+func ending(o *env.Outcome) string {
+	switch {
 	case o.Blocked:
 		return "blocked"
-	case episode.Requests > 0 && r.env.VM() == episode.Start+r.sim.Scenario.Warmup+episode.Requests:
-		return "complete"
-	case r.env.VM() == episode.End:
+	case o.Full:
+		return "full"
+	case o.Cut:
 		return "truncated"
 	}
-	return "full"
+	return "complete"
 }

@@ -63,7 +63,7 @@ func TestRecordingAgreesWithEvaluation(t *testing.T) {
 
 func TestPowerAddsUpToEnergy(t *testing.T) {
 	scenario := envtest.Scenario("energy")
-	scenario.Release, scenario.GrowAbove, scenario.Requests = false, 0, 300 // so that power changes only at requests
+	scenario.Release, scenario.Rules, scenario.Requests = false, env.Energy{Expansion: env.Expansion{By: 1}}, 300 // so that power changes only at requests
 	recorded := envtest.Must(record(envtest.Simulator(t, scenario, synthetic()), heuristics, env.Episode{}))(t)
 	arrivals, watts, kWh := unpack[float64](t, recorded.Arrival), unpack[float32](t, recorded.Plays[0].Watts), 0.0
 	for i := range scenario.Requests - 1 {
@@ -76,7 +76,6 @@ func TestPowerAddsUpToEnergy(t *testing.T) {
 
 func TestEveryEndingIsNamed(t *testing.T) {
 	requests := slices.Repeat([]trace.Request{{Size: trace.Size(80, 64), Lifetime: trace.Never}}, 8)
-	requests[7].Size = trace.Size(200, 64)
 	for _, c := range []struct {
 		want, scenario string
 		episode        env.Episode
@@ -86,7 +85,6 @@ func TestEveryEndingIsNamed(t *testing.T) {
 		{"complete", "recovering", env.Episode{Requests: 3, End: 3}, 3},
 		{"truncated", "recovering", env.Episode{End: 3}, 3},
 		{"blocked", "waiting", env.Episode{}, 5},
-		{"oversized", "expansion", env.Episode{Start: 7}, 0},
 	} {
 		sim := envtest.Simulator(t, envtest.Scenario(c.scenario), trace.New("", requests))
 		if p := envtest.Must(record(sim, heuristics, c.episode))(t).Plays[0]; p.Ending != c.want || p.Handled != c.handled {
@@ -135,7 +133,7 @@ func TestIllegalActionNamesThePolicy(t *testing.T) {
 	sim := envtest.Simulator(t, envtest.Scenario("fading"), synthetic())
 	stubborn := env.PolicyFunc(func(*env.Observation) int { return 0 })
 	_, err := record(sim, []experiment.Named{{Name: "stubborn", Policy: stubborn}}, env.Episode{})
-	if err == nil || !strings.Contains(err.Error(), "stubborn, at VM") {
+	if err == nil || !strings.Contains(err.Error(), "stubborn: episode at VM 0, VM") {
 		t.Errorf("got %v", err)
 	}
 }

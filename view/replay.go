@@ -190,7 +190,7 @@ func describe(sim *env.Simulator) map[string]any {
 	slices.Sort(resources)
 	return map[string]any{
 		"name": s.Name(), "nodes": s.Nodes, "machines": machines, "resources": resources, "unit": trace.Unit,
-		"warmup": s.Warmup, "metered": s.Metered(), "expands": s.Overflow == env.Expand,
+		"warmup": sim.Traits.Warmup, "metered": s.Metered(), "expands": sim.Traits.Grows,
 		"objective": measure.Name, "label": measure.Label, "bounded": measure.Bounded, "measure": measure.String(),
 		"trace": sim.Trace.Label(), "vms": len(sim.Trace.VMs),
 	}

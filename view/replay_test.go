@@ -40,7 +40,7 @@ func newReplay(t testing.TB, scenario env.Scenario, episodes int, policies ...ex
 	t.Helper()
 	sim := envtest.Simulator(t, scenario, synthetic())
 	suite := evaluation.Suite{Episodes: env.Episodes(synthetic().Splits().Train, episodes)}
-	return NewReplay(envtest.Must(evaluation.Compare(sim, suite, policies...))(t), policies)
+	return NewReplay(envtest.Must(evaluation.Compare(t.Context(), sim, suite, policies...))(t), policies)
 }
 
 func pageOf(t testing.TB, r *Replay, episode env.Episode) string {

@@ -10,7 +10,7 @@ import (
 )
 
 func (c command) runBenchmark(ctx context.Context, console cli.Console) error {
-	if len(*c.config.Configs)+len(*c.policies) > 0 || *c.perEpisode != "" || c.questions.asked() {
+	if len(*c.config.Configs)+len(*c.policies) > 0 || *c.perEpisode+*c.placements != "" || c.questions.asked() {
 		return errors.New("-benchmark names its own configs and policies; it goes only with -trace, -episodes, -set, -out and -format")
 	}
 	layers, err := c.config.Layers()

@@ -24,6 +24,7 @@ func Command(registry experiment.Registry) cli.Command {
 				config:     cli.NewConfigFlags(flags),
 				policies:   cli.Repeated(flags, "policy", "a heuristic's `name`, a policy file or a run directory; may be repeated (default: every heuristic)"),
 				perEpisode: flags.String("per-episode", "", "write a row for each policy and episode to this CSV `file`"),
+				placements: flags.String("placements", "", "write a row for each decision of each policy to this CSV `file`"),
 				episodes:   cli.Repeated(flags, "episodes", "a CSV `file` with a start column and, optionally, requests (default: the test split);\nwith -benchmark, also SCENARIO=FILE"),
 				benchmark:  flags.String("benchmark", "", "train and compare all that a benchmark `file` lists, skipping finished runs"),
 				out:        flags.String("out", "", "the `directory` of a benchmark (default: runs/BENCHMARK-TRACE)"),
@@ -40,6 +41,7 @@ type command struct {
 	config     *cli.ConfigFlags
 	policies   *[]string
 	perEpisode *string
+	placements *string
 	episodes   *[]string
 	benchmark  *string
 	out        *string
@@ -56,11 +58,11 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 	case len(*c.episodes) == 1:
 		c.config.Override("episodes", "eval.file", (*c.episodes)[0])
 	}
+	c.config.Guard(*c.policies,
+		cli.Output{Flag: "per-episode", Path: *c.perEpisode}, cli.Output{Flag: "placements", Path: *c.placements},
+		cli.Output{Flag: "plot", Path: c.questions.plot, Plot: true})
 	settings, sim, err := c.config.Load(c.registry, console)
 	if err != nil {
-		return err
-	}
-	if err := cli.SpareInputs("per-episode", *c.perEpisode, c.config.Inputs(settings, *c.policies)...); err != nil {
 		return err
 	}
 	policies, err := c.registry.Policies(sim, *c.policies...)
@@ -68,18 +70,38 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 		return err
 	}
 	if c.questions.asked() {
-		return c.answer(console, settings, sim, policies)
+		return c.answer(ctx, console, settings, sim, policies)
 	}
-	suite, err := evaluation.Select(sim, settings.Eval)
+	if c.questions.byFlavor && !hasFlavorTable(sim) {
+		return errors.New("-by-flavor needs a scenario that rejects VMs as they come, such as -config rejecting")
+	}
+	suite, err := evaluation.Select(sim, settings, c.registry)
 	if err != nil {
 		return err
 	}
-	report, err := evaluation.Compare(sim, suite, policies...)
+	report, err := evaluation.Compare(ctx, sim, suite, policies...)
 	if err != nil {
 		return err
 	}
-	if err := c.report(console, settings, report); err != nil || *c.perEpisode == "" {
+	if err := c.report(console, settings, report); err != nil {
 		return err
 	}
-	return report.PerEpisode().Save(*c.perEpisode, table.CSV)
+	return c.saveRecords(ctx, report)
+}
+
+// saveRecords writes the files that -per-episode and -placements name.
+func (c command) saveRecords(ctx context.Context, report *evaluation.Report) error {
+	if *c.perEpisode != "" {
+		if err := report.PerEpisode().Save(*c.perEpisode, table.CSV); err != nil {
+			return err
+		}
+	}
+	if *c.placements == "" {
+		return nil
+	}
+	placements, err := report.Placements(ctx)
+	if err != nil {
+		return err
+	}
+	return placements.Save(*c.placements, table.CSV)
 }

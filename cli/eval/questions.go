@@ -1,9 +1,11 @@
 package eval
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,7 +31,7 @@ type questions struct {
 
 func newQuestions(flags *flag.FlagSet) *questions {
 	q := new(questions)
-	flags.Func("capacity", "find how many PMs each policy needs to reject at most this `share` of the trace, such as 0.01 or 1%", func(text string) error {
+	flags.Func("capacity", "find how many PMs each policy needs to lose at most this `share` of the requests and of their income, such as 0.01 or 1%", func(text string) error {
 		number, percent := strings.CutSuffix(text, "%")
 		if percent {
 			number += "e-2"
@@ -40,7 +42,7 @@ func newQuestions(flags *flag.FlagSet) *questions {
 		}
 		return nil
 	})
-	flags.StringVar(&q.plot, "plot", "", "with -capacity, draw the rejection rate against the number of PMs into this .png or .svg `file`")
+	flags.StringVar(&q.plot, "plot", "", "with -capacity, draw the losses against the number of PMs into this .png, .svg or .pdf `file`")
 	flags.BoolVar(&q.byFlavor, "by-flavor", false, "where VMs are rejected, print only the rejection rate of each flavour")
 	flags.IntVar(&q.exhaustive, "exhaustive", 0, "compare each policy's energy with the best placement of batches of this many `VMs`")
 	return q
@@ -48,30 +50,36 @@ func newQuestions(flags *flag.FlagSet) *questions {
 
 func (q *questions) asked() bool { return q.capacity != nil || q.plot != "" || q.exhaustive != 0 }
 
-func (c command) answer(console cli.Console, settings *config.Config, sim *env.Simulator, named []experiment.Named) error {
-	q, answer := c.questions, c.questions.plan
+func (c command) answer(ctx context.Context, console cli.Console, settings *config.Config, sim *env.Simulator, named []experiment.Named) (err error) {
+	q := c.questions
 	switch {
 	case q.plot != "" && q.capacity == nil:
 		return errors.New("-plot needs -capacity")
-	case q.byFlavor || *c.perEpisode != "" || q.capacity != nil && q.exhaustive != 0:
-		return errors.New("-capacity and -exhaustive go neither with each other nor with -by-flavor or -per-episode")
-	case q.capacity == nil:
-		answer = q.judge
+	case q.byFlavor || *c.perEpisode+*c.placements != "" || q.capacity != nil && q.exhaustive != 0:
+		return errors.New("-capacity and -exhaustive go neither with each other nor with -by-flavor, -per-episode or -placements")
 	}
-	t, err := answer(settings, sim, named)
+	suite, answer := evaluation.Suite{Source: "one run through the whole trace"}, q.judge
+	if q.capacity != nil {
+		answer = q.plan
+	}
+	if q.capacity == nil || settings.Eval.File != "" {
+		if suite, err = evaluation.Select(sim, settings, c.registry); err != nil {
+			return err
+		}
+	}
+	t, err := answer(ctx, sim, suite, named)
 	if err != nil {
 		return err
 	}
+	if q.capacity != nil && settings.Prices.Illustrative() {
+		t.Notes = append(t.Notes, "Income is at illustrative prices.")
+	}
+	evaluation.AddWarnings(t, sim.Notes())
 	return t.Write(console.Out, *c.format)
 }
 
-func (q *questions) plan(settings *config.Config, sim *env.Simulator, named []experiment.Named) (t *table.Table, err error) {
-	suite, trained := evaluation.Suite{Source: "one run through the whole trace"}, false
-	if settings.Eval.File != "" {
-		if suite, err = evaluation.Select(sim, settings.Eval); err != nil {
-			return nil, err
-		}
-	}
+func (q *questions) plan(ctx context.Context, sim *env.Simulator, suite evaluation.Suite, named []experiment.Named) (*table.Table, error) {
+	trained := false
 	for _, n := range named {
 		if p, is := n.Policy.(*policy.Policy); is {
 			if trained = true; p.Layout.Flat {
@@ -79,38 +87,33 @@ func (q *questions) plan(settings *config.Config, sim *env.Simulator, named []ex
 			}
 		}
 	}
-	plan, err := capacity.NewPlan(sim, named, suite.Episodes, *q.capacity)
+	plan, err := capacity.NewPlan(ctx, sim, named, suite.Episodes, *q.capacity)
 	if err != nil {
 		return nil, err
 	}
-	t = plan.Table()
+	t := plan.Table()
 	t.Title += fmt.Sprintf(": %s, %s", sim.Trace.Label(), suite.Source)
-	if settings.Prices.Illustrative() {
-		t.Notes = append(t.Notes, "Income is at illustrative prices.")
-	}
-	if trained && suite.Episodes == nil {
-		t.Notes = append(t.Notes, "The whole trace includes the training split; -episodes can keep a trained policy off it.")
+	inTraining := func(e env.Episode) bool { return e.Start < sim.Trace.Splits().Test.Start }
+	if trained && (suite.Episodes == nil || slices.ContainsFunc(suite.Episodes, inTraining)) {
+		t.Notes = append(t.Notes, fmt.Sprintf("This includes the training split or the validation split; -episodes that start from VM %d on keep a trained policy off them.",
+			sim.Trace.Splits().Test.Start))
 	}
 	if q.plot == "" {
 		return t, nil
 	}
-	panel, err := plan.Chart()
+	panel, err := plan.Chart(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return t, chart.Save(q.plot, panel)
 }
 
-func (q *questions) judge(settings *config.Config, sim *env.Simulator, named []experiment.Named) (*table.Table, error) {
-	suite, err := evaluation.Select(sim, settings.Eval)
-	if err != nil {
-		return nil, err
-	}
+func (q *questions) judge(ctx context.Context, sim *env.Simulator, suite evaluation.Suite, named []experiment.Named) (*table.Table, error) {
 	policies := make([]env.Policy, len(named))
 	for i, n := range named {
 		policies[i] = n.Policy
 	}
-	verdicts, err := energy.Judge(sim, policies, suite.Episodes, q.exhaustive)
+	verdicts, err := energy.Judge(ctx, sim, policies, suite.Episodes, q.exhaustive)
 	if err != nil {
 		return nil, err
 	}
@@ -128,18 +131,18 @@ func (q *questions) judge(settings *config.Config, sim *env.Simulator, named []e
 	return t, nil
 }
 
+func hasFlavorTable(sim *env.Simulator) bool { return sim.Traits.Rejects && !sim.Traits.Shuffled }
+
 // report prints the comparison and, where VMs are rejected and people will read it, a table of flavours.
 func (c command) report(console cli.Console, settings *config.Config, report *evaluation.Report) error {
 	const mostFlavors = 40
-	rejects := report.Sim.Scenario.Overflow == env.Reject
 	if c.questions.byFlavor {
-		if !rejects {
-			return errors.New("-by-flavor needs a scenario that rejects VMs, such as -config rejecting")
-		}
 		console.Warn(report.Caveats()...)
-		return capacity.FlavorTable(report.Sim, report.Results).Write(console.Out, *c.format)
+		flavors := capacity.FlavorTable(report.Sim, report.Results)
+		evaluation.AddWarnings(flavors, report.Warnings())
+		return flavors.Write(console.Out, *c.format)
 	}
-	if err := console.Report(report, settings, *c.format); err != nil || !rejects || *c.format == table.CSV || *c.format == table.JSON {
+	if err := console.Report(report, settings, *c.format); err != nil || !hasFlavorTable(report.Sim) || *c.format == table.CSV || *c.format == table.JSON {
 		return err
 	}
 	flavors := capacity.FlavorTable(report.Sim, report.Results)

@@ -28,7 +28,7 @@ func rowsOf(t *testing.T, line string, more ...string) [][]string {
 func TestCapacityStraddlesTheRate(t *testing.T) {
 	plot := filepath.Join(t.TempDir(), "c.svg")
 	row := rowsOf(t, "-config rejecting -capacity 2% -plot", plot)[1]
-	if envtest.Number(t, row[2]) > 0.02 || envtest.Number(t, row[3]) <= 0.02 {
+	if loss := func(at int) float64 { return max(envtest.Number(t, row[at]), envtest.Number(t, row[at+1])) }; loss(3) > 0.02 || loss(5) <= 0.02 {
 		t.Error(row)
 	}
 	if label := "best-fit: " + row[1] + " PMs"; !strings.Contains(string(envtest.Must(os.ReadFile(plot))(t)), label) {
@@ -42,10 +42,10 @@ func TestFlavorsAddUpToTheRejectionRate(t *testing.T) {
 	for _, row := range rowsOf(t, scenario+" -by-flavor")[1:] {
 		rejected += envtest.Number(t, row[4]) * envtest.Number(t, row[5])
 	}
-	if gap := rejected - 5*500*envtest.Number(t, rowsOf(t, scenario)[1][1]); rejected == 0 || gap*gap > 1e-12 {
+	if gap := rejected - 5*500*envtest.Number(t, rowsOf(t, scenario)[1][8]); rejected == 0 || gap*gap > 1e-12 {
 		t.Errorf("%g rejections, %g more than the summary's", rejected, gap)
 	}
-	if text := envtest.Must(ask(t, scenario))(t); !strings.Contains(text, "lost income") || !strings.Contains(text, "1 core, 2 GB") {
+	if text := envtest.Must(ask(t, scenario))(t); !strings.Contains(text, "income lost") || !strings.Contains(text, "1 core, 2 GB") {
 		t.Error(text)
 	}
 }

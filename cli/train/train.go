@@ -63,29 +63,34 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 		return err
 	}
 	console.Warn(settings.Agent.Notes...)
-	suite, err := evaluation.Select(sim, settings.Eval)
+	suite, err := evaluation.Select(sim, settings, c.registry)
 	if err != nil {
 		return err
 	}
-	ctx, stop := cli.UntilInterrupt(ctx)
-	summary, err := training.Run(ctx, training.Options{Config: settings, Sim: sim, Registry: c.registry, Dir: *c.out, Resume: *c.resume, Log: console.Err})
-	if stop(); err != nil {
+	summary, err := cli.Interruptible(ctx, func(ctx context.Context) (*training.Summary, error) {
+		return training.Run(ctx, training.Options{Config: settings, Sim: sim, Registry: c.registry, Dir: *c.out, Resume: *c.resume, Log: console.Err})
+	})
+	if err != nil {
 		return err
 	}
 	fmt.Fprintf(console.Err, "%s steps in %.1f s; the exported policy, from step %s, is %s\n\n", table.Number(float64(summary.Steps), 0),
 		summary.Seconds, table.Number(float64(summary.BestSteps), 0), filepath.Join(summary.Dir, experiment.PolicyFile))
 
-	heuristics, err := c.registry.Policies(sim, settings.Train.Compare...)
+	rivals, err := training.NewRivals(sim, c.registry, settings.Train.Compare)
 	if err != nil {
 		return err
 	}
-	trained, err := policy.Load(experiment.PolicyPath(summary.Dir))
+	trained := experiment.Named{Name: summary.Agent}
+	if summary.BestSteps == 0 {
+		trained.Name += " (untrained)"
+	}
+	if trained.Policy, err = policy.Load(experiment.PolicyPath(summary.Dir)); err != nil {
+		return err
+	}
+	report, err := rivals.Compare(ctx, sim, suite, trained)
 	if err != nil {
 		return err
 	}
-	report, err := evaluation.Compare(sim, suite, append(heuristics, experiment.Named{Name: summary.Agent, Policy: trained})...)
-	if err != nil {
-		return err
-	}
-	return console.Report(report, settings, *c.format)
+	verdict := report.Verdict(report.Results[len(report.Results)-1], report.Results[report.Best(evaluation.IsRule)])
+	return console.Report(report, settings, *c.format, verdict)
 }

@@ -109,7 +109,7 @@ func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
 		return err
 	}
 	// A trace that is too short or too light to evaluate on can still be replayed.
-	suite, err := evaluation.Select(sim, settings.Eval)
+	suite, err := evaluation.Select(sim, settings, c.registry)
 	if err != nil && (settings.Eval.File != "" || c.worst) {
 		return err
 	} else if err != nil && !c.noSpread {
@@ -124,7 +124,7 @@ func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
 	} else if len(suite.Episodes) > 0 {
 		fmt.Fprintf(console.Err, "Playing every episode of %s for the spread of results; -no-spread skips that.\n", suite.Source)
 	}
-	report, err := evaluation.Compare(sim, suite, policies...)
+	report, err := evaluation.Compare(ctx, sim, suite, policies...)
 	if err != nil {
 		return err
 	}

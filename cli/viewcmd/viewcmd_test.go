@@ -26,7 +26,7 @@ func TestPageOpensOnTheEpisodeAskedFor(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for args, want := range map[string]string{
 		"":            `"recordings":[{"start":3000,"position":0,`,
-		"-start 3200": `"recordings":[{"start":3200,"position":1,`,
+		"-start 3179": `"recordings":[{"start":3179,"position":1,`,
 		"-start 7":    `"recordings":[{"start":7,"position":-1,`,
 		"-no-spread":  `"recordings":[{"start":3000,"position":-1,`,
 	} {

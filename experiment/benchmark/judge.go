@@ -38,7 +38,7 @@ type seed struct {
 
 // judge evaluates the heuristics, and the policies of the jobs that have finished in dir.
 func (c *contest) judge(ctx context.Context, dir string) (*standing, error) {
-	report, err := evaluation.Compare(c.sim, c.suite, c.heuristics...)
+	report, err := evaluation.Compare(ctx, c.sim, c.suite, c.heuristics...)
 	if err != nil {
 		return nil, err
 	}

@@ -140,7 +140,7 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 	if c.sim, err = b.Planner.Simulator(common); err != nil {
 		return nil, err
 	}
-	if c.suite, err = evaluation.Select(c.sim, common.Eval); err != nil {
+	if c.suite, err = evaluation.Select(c.sim, common, b.Registry); err != nil {
 		return nil, err
 	}
 	if c.heuristics, err = b.Registry.Policies(c.sim, b.spec.Heuristics...); err != nil {

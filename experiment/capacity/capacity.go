@@ -1,9 +1,10 @@
 // Package capacity answers questions about a cluster that rejects the VMs it has no room for:
-// which flavours it turns away, and how many PMs would keep rejections within a limit.
+// which flavours it turns away, and how many PMs would keep its losses within a limit.
 package capacity
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,52 +12,55 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/parallel"
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
 const (
 	// MaxPMs is the largest cluster that Plan tries.
 	MaxPMs = 1 << 20
-	// patience is how many sizes below an answer must be too few: the rate need not fall with every PM.
+	// patience is how many sizes below an answer must be too few: the loss need not fall with every PM.
 	patience = 3
+	// usualTrials is about how many sizes a search tries, for an estimate of its time.
+	usualTrials = 10
 )
 
-// Trial is the result of a policy on one number of PMs, summed over the episodes.
+// Trial is the result of a policy on one number of PMs.
 type Trial struct {
-	PMs                int
-	Requests, Rejected int
-	Income, LostIncome float64
+	PMs, Requests  int
+	Rejected, Lost float64 // shares of the requests, and of the income that they would bring
+	LostIncome     float64
 }
 
-// Rate returns the share of the requests that were rejected.
-func (t Trial) Rate() float64 { return float64(t.Rejected) / float64(t.Requests) }
+// Loss returns the larger of the two shares, which is what a limit must cover.
+func (t Trial) Loss() float64 { return max(t.Rejected, t.Lost) }
 
 // curve is the trials of one policy, by number of PMs.
 type curve []Trial
 
-// answer returns the position of the first trial with at most the given rejection rate, or -1.
-func (c curve) answer(rate float64) int {
-	return slices.IndexFunc(c, func(t Trial) bool { return t.Rate() <= rate })
+// answer returns the position of the first trial within the limit, or -1.
+func (c curve) answer(limit float64) int {
+	return slices.IndexFunc(c, func(t Trial) bool { return t.Loss() <= limit })
 }
 
 func (c curve) has(pms int) bool {
 	return slices.ContainsFunc(c, func(t Trial) bool { return t.PMs == pms })
 }
 
-// next returns the number of PMs to try next, or zero if the answer stands: it doubles until one is
-// enough, halves the gap below that, and then tries the last few below.
-func (c curve) next(rate float64) int {
-	at, tooFew := c.answer(rate), 0
+// next returns the number of PMs to try next, or zero if the answer stands: it adds half until one is
+// enough, halves the gap below that, and then tries the last few below. Fewer than least are too few.
+func (c curve) next(limit float64, least int) int {
+	at, tooFew := c.answer(limit), least-1
 	if at < 0 {
-		return 2 * c[len(c)-1].PMs
+		return c[len(c)-1].PMs*3/2 + 1
 	}
 	if at > 0 {
-		tooFew = c[at-1].PMs
+		tooFew = max(tooFew, c[at-1].PMs)
 	}
 	enough := c[at].PMs
 	if tooFew+1 < enough {
 		return (tooFew + enough) / 2
 	}
-	for pms := tooFew; pms > 0 && pms >= enough-patience; pms-- {
+	for pms := enough - 1; pms > 0 && pms >= enough-patience; pms-- {
 		if !c.has(pms) {
 			return pms
 		}
@@ -64,42 +68,50 @@ func (c curve) next(rate float64) int {
 	return 0
 }
 
-// Plan holds the trials of some policies against one rejection rate.
+// Plan holds the trials of some policies against one limit.
 type Plan struct {
-	sim      *env.Simulator
+	// Least is the fewest PMs that could be enough, even if they were one pool and the future were known.
+	Least int
+
+	sim      *env.Simulator // counts every VM of its trace
 	policies []experiment.Named
-	episodes []env.Episode
-	rate     float64
+	limit    float64
 	curves   []curve
 }
 
 // Answer returns the trial of a policy on the fewest PMs that are enough.
-func (p *Plan) Answer(policy int) Trial { return p.curves[policy][p.curves[policy].answer(p.rate)] }
+func (p *Plan) Answer(policy int) Trial { return p.curves[policy][p.curves[policy].answer(p.limit)] }
 
-// NewPlan finds for each policy a number of PMs on which it rejects at most the given share of the
-// requests, while on one, two or three fewer it rejects more. The PMs repeat the scenario's list.
-// With no episodes it plays the whole trace once, and counts all of it but the warm-up.
-func NewPlan(sim *env.Simulator, policies []experiment.Named, episodes []env.Episode, rate float64) (*Plan, error) {
-	switch {
-	case sim.Scenario.Overflow != env.Reject:
+// NewPlan finds for each policy a number of PMs on which it loses at most the share limit, both of the
+// requests and of their income, while on one, two or three fewer it loses more. The PMs repeat the
+// scenario's list. There is no warm-up: every VM of the trace counts or, if episodes are given, every VM
+// that arrives in one of them or is running when one begins.
+func NewPlan(ctx context.Context, sim *env.Simulator, policies []experiment.Named, episodes []env.Episode, limit float64) (*Plan, error) {
+	if _, rejecting := sim.Scenario.Rules.(env.Rejecting); !rejecting {
 		return nil, errors.New("capacity is planned in a scenario that rejects VMs; set env_args.reject, as the rejecting config does")
-	case !(rate >= 0 && rate < 1):
-		return nil, fmt.Errorf("the rejection rate is %g; it must be a share from 0 up to 1, such as 0.01", rate)
-	case len(episodes) == 0:
-		episodes = []env.Episode{{Requests: len(sim.Trace.VMs)}}
 	}
-	p := &Plan{sim, policies, episodes, rate, make([]curve, len(policies))}
-	if err := p.try(len(sim.Scenario.Machines)); err != nil {
+	if !(limit >= 0 && limit < 1) {
+		return nil, fmt.Errorf("the limit is %g; it must be a share from 0 up to 1, such as 0.01", limit)
+	}
+	counting, err := countingSimulator(sim, episodes)
+	if err != nil {
 		return nil, err
 	}
-	return p, p.narrow()
+	p := &Plan{Least: leastPMs(counting, limit), sim: counting, policies: policies, limit: limit, curves: make([]curve, len(policies))}
+	bar := progress.Start(ctx, "searching for the number of PMs", float64(usualTrials*len(policies)))
+	defer bar.Close()
+	for attempts := p.untried(p.Least); len(attempts) > 0; attempts = p.nextAttempts() {
+		if err := p.play(ctx, bar, attempts); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
 }
 
 type attempt struct{ policy, pms int }
 
-// try plays every policy on the given numbers of PMs, where it has not yet.
-func (p *Plan) try(sizes ...int) error {
-	var attempts []attempt
+// untried returns the attempts of every policy on the given numbers of PMs that it has not yet made.
+func (p *Plan) untried(sizes ...int) (attempts []attempt) {
 	for _, pms := range sizes {
 		for policy, c := range p.curves {
 			if !c.has(pms) {
@@ -107,28 +119,25 @@ func (p *Plan) try(sizes ...int) error {
 			}
 		}
 	}
-	return p.play(attempts)
+	return attempts
 }
 
-func (p *Plan) narrow() error {
-	for {
-		var attempts []attempt
-		for policy, c := range p.curves {
-			if pms := c.next(p.rate); pms > MaxPMs {
-				return fmt.Errorf("the answer lies beyond %d PMs, and the limit is %d", pms/2, MaxPMs)
-			} else if pms > 0 {
-				attempts = append(attempts, attempt{policy, pms})
-			}
-		}
-		if err := p.play(attempts); err != nil || len(attempts) == 0 {
-			return err
+func (p *Plan) nextAttempts() (attempts []attempt) {
+	for policy, c := range p.curves {
+		if pms := c.next(p.limit, p.Least); pms > 0 {
+			attempts = append(attempts, attempt{policy, pms})
 		}
 	}
+	return attempts
 }
 
-func (p *Plan) play(attempts []attempt) error {
+func (p *Plan) play(ctx context.Context, bar *progress.Bar, attempts []attempt) error {
+	report := func(trials float64) error {
+		bar.Add(trials)
+		return ctx.Err()
+	}
 	trials, errs := make([]Trial, len(attempts)), make([]error, len(attempts))
-	parallel.For(len(attempts), func(i int) { trials[i], errs[i] = p.trial(attempts[i]) })
+	parallel.For(len(attempts), func(i int) { trials[i], errs[i] = p.trial(attempts[i], report) })
 	for i, a := range attempts {
 		p.curves[a.policy] = append(p.curves[a.policy], trials[i])
 		slices.SortFunc(p.curves[a.policy], func(s, t Trial) int { return s.PMs - t.PMs })
@@ -136,22 +145,14 @@ func (p *Plan) play(attempts []attempt) error {
 	return cmp.Or(errs...)
 }
 
-func (p *Plan) trial(a attempt) (Trial, error) {
-	episodes := slices.Clone(p.episodes)
-	for i := range episodes {
-		episodes[i].PMs = a.pms
+func (p *Plan) trial(a attempt, report func(float64) error) (Trial, error) {
+	if a.pms > MaxPMs {
+		return Trial{}, fmt.Errorf("the search has passed the limit of %d PMs", MaxPMs)
 	}
-	outcomes, err := p.sim.Run(p.policies[a.policy].Policy, episodes)
-	t := Trial{PMs: a.pms}
-	for _, o := range outcomes {
-		if o.Oversized {
-			return t, errors.New("the trace has a VM too large for every empty PM, so no number of these PMs serves it")
-		}
-		t.Requests, t.Rejected = t.Requests+o.Allocations+o.Rejected, t.Rejected+o.Rejected
-		t.Income, t.LostIncome = t.Income+o.Income, t.LostIncome+o.LostIncome
+	outcomes, err := p.sim.RunReporting(p.policies[a.policy].Policy, []env.Episode{{PMs: a.pms}}, report)
+	if err != nil {
+		return Trial{}, err
 	}
-	if err == nil && t.Requests == 0 {
-		err = fmt.Errorf("no request follows the warm-up of %d; lower env_args.warmup", p.sim.Scenario.Warmup)
-	}
-	return t, err
+	o := &outcomes[0]
+	return Trial{a.pms, o.Allocations + o.Rejected, o.RejectionRate(), o.LostShare(), o.LostIncome}, nil
 }

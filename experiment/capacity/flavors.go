@@ -17,9 +17,10 @@ type tally struct{ requests, rejected int }
 func byFlavor(sim *env.Simulator, outcomes []env.Outcome) []tally {
 	vms, tallies := sim.Trace.VMs, make([]tally, len(sim.Trace.Flavors))
 	for _, o := range outcomes {
-		first := min(o.Episode.Start+sim.Scenario.Warmup, len(vms))
-		for _, vm := range vms[first:][:o.Allocations+o.Rejected] {
-			tallies[vm.Flavor].requests++
+		for vm := o.Counted.Start; vm < o.Counted.End; vm++ {
+			if sim.Plays(vm) {
+				tallies[vms[vm].Flavor].requests++
+			}
 		}
 		for _, vm := range o.Rejections {
 			tallies[vms[vm].Flavor].rejected++

@@ -130,7 +130,7 @@ func TestAlibabaPodsFillTheClusterInEverySplit(t *testing.T) {
 	for _, span := range []trace.Span{splits.Train, splits.Validation, splits.Test} {
 		filled := 0
 		for _, o := range envtest.Run(t, sim, baselines.BestFit, env.Episodes(span, 100)...) {
-			if !o.Truncated && !o.Oversized {
+			if !o.Truncated {
 				filled++
 			}
 		}

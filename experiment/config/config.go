@@ -39,17 +39,18 @@ type Train struct {
 	Remix              int           `yaml:"remix" range:"0,100000000" doc:"Trains on this many VMs, remixed from the training split, in place of the split itself; 0 turns that off."`
 	Init               settings.Path `yaml:"init" doc:"A policy file or a run directory whose network training starts from."`
 	Validations        int           `yaml:"validations" range:"1,10000" doc:"How many times the policy is validated, at even intervals."`
-	ValidationEpisodes int           `yaml:"validation_episodes" range:"1,1000000" doc:"The episodes in one validation."`
+	ValidationEpisodes int           `yaml:"validation_episodes" range:"0,1000000" doc:"The episodes in one validation; 0 means 300, or fewer if each takes over 50,000 requests."`
 	Keep               string        `yaml:"keep" choices:"best,last" doc:"Which policy is exported: the best on validation, or the last, for a reward that pursues another objective or a validation that is too noisy to rank them."`
 	CheckpointSeconds  float64       `yaml:"checkpoint_seconds" range:"0,1e9" doc:"The wall time between checkpoints."`
-	Compare            []string      `yaml:"compare" doc:"The heuristics on the learning curve and in the closing table; [] means all."`
+	Compare            []string      `yaml:"compare" doc:"The heuristics on the learning curve and in the closing table, besides the best of all; [] means all."`
 }
 
 // Eval selects the episodes that policies are compared on.
 type Eval struct {
-	Episodes int           `yaml:"episodes" range:"1,1000000" doc:"The number of evenly spaced episodes."`
+	Episodes int           `yaml:"episodes" range:"0,1000000" doc:"The number of evenly spaced episodes; 0 means 1,000, or fewer if each takes over 50,000 requests."`
 	Split    string        `yaml:"split" choices:"test,validation" doc:"The part of the trace that they come from."`
 	File     settings.Path `yaml:"file" doc:"A CSV file of episodes to use in their place, as with -episodes."`
+	Past     string        `yaml:"past" doc:"In a fleet, the rule that places the VMs before the window. If empty, each policy inherits its own past."`
 }
 
 // Default returns the settings that hold where no layer says otherwise.
@@ -58,13 +59,13 @@ func Default() *Config {
 		Cluster: defaultCluster(),
 		Env:     Env{Objective: "auto"},
 		Prices:  illustrativePrices(),
-		Trace:   Trace{Seed: 1, VMs: trace.SyntheticVMs, Load: 1},
+		Trace:   Trace{Seed: 1, VMs: trace.SyntheticVMs, Load: 1, Inflate: 1.3},
 		Agent:   Agent{Name: defaultAgent},
 		Train: Train{
-			Seed: 1, Validations: 10, ValidationEpisodes: 300, Keep: "best", CheckpointSeconds: 15,
+			Seed: 1, Validations: 10, Keep: "best", CheckpointSeconds: 15,
 			Compare: []string{"first-fit", "best-fit", "pack-balance", "balance-fit", "random"},
 		},
-		Eval: Eval{Episodes: 1000, Split: "test"},
+		Eval: Eval{Split: "test"},
 	}
 }
 

@@ -65,7 +65,7 @@ func TestBuiltInScenariosAreTheReferenceOnes(t *testing.T) {
 func TestFlatScenarioFilesLoad(t *testing.T) {
 	c := envtest.Must(fromTexts("N: 12\ncpu: 48 \nmem: 96\nallow_release: True\ndouble_thr: 16\ngrowing_nums: 3\nexpand_threshold: 0.75"))(t)
 	s := envtest.Must(c.Scenario())(t)
-	if !reflect.DeepEqual(s.Layout, env.Uniform(12, 48, 96, 16)) || !s.Release || s.Overflow != env.Expand || s.GrowBy != 3 || s.GrowAbove != 0.75 || s.Requests != 2000 {
+	if !reflect.DeepEqual(s.Layout, env.Uniform(12, 48, 96, 16)) || !s.Release || s.Rules != (env.Expansion{By: 3, Above: 0.75}) || s.Requests != 2000 {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -16,29 +16,50 @@ type Env struct {
 	GrowingThreshold float64 `yaml:"growing_threshold" range:"0,1" doc:"If not 0, PMs are also added after a placement that leaves more than this share of a resource allocated."`
 	Wait             bool    `yaml:"wait" doc:"Whether a VM that fits nowhere waits, with all behind it."`
 	Reject           bool    `yaml:"reject" doc:"Whether a VM that fits nowhere is turned away while the episode goes on."`
+	Fleet            bool    `yaml:"fleet" doc:"Whether the cluster has as many PMs as it takes, in one run through the trace: the fleet scenario."`
+	GPUPacking       bool    `yaml:"gpu_packing" doc:"Whether an episode packs a shuffled list of pods that never leave: the gpu-packing scenario."`
 	Requests         int     `yaml:"requests" range:"0,100000000" doc:"The length of an episode. 0 means 2,000 with growing_nums or reject, first-fit's allocations plus 40 with wait, and otherwise no limit."`
 	Warmup           int     `yaml:"warmup" range:"0,100000000" doc:"With reject, the uncounted requests that come first."`
 	Objective        string  `yaml:"objective" choices:"auto,energy" doc:"What ranks policies: the scenario's own figure, or in expansion the energy used."`
+	SkipOversized    bool    `yaml:"skip_oversized" doc:"VMs that fit on no empty PM are always left out. This goes on even if they are over 1% of the trace, which is more often a wrong unit."`
 }
 
 const defaultRequests = 2000
 
 func (e *Env) resolve(d *settings.Decoder) error {
-	grows := e.GrowingNums > 0
-	switch {
-	case e.Wait && e.Reject || grows && (e.Wait || e.Reject):
-		return errors.New("set only one of env_args.growing_nums, env_args.wait and env_args.reject: each decides what becomes of a VM that fits nowhere")
-	case e.GrowingThreshold > 0 && !d.IsSet("env_args.growing_nums"):
+	if e.GrowingThreshold > 0 && !d.IsSet("env_args.growing_nums") {
 		return errors.New("env_args.growing_threshold has no effect without growing_nums, the number of PMs to add")
-	case e.Wait && !e.AllowRelease:
-		return errors.New("env_args.wait needs allow_release: true, or no queue would ever move")
-	case e.Warmup > 0 && !e.Reject:
-		return errors.New("env_args.warmup needs reject: true")
 	}
-	if e.Requests == 0 && (grows || e.Reject) {
+	if e.Requests == 0 && (e.GrowingNums > 0 || e.Reject) {
 		e.Requests = defaultRequests
 	}
 	return nil
+}
+
+// rules returns the one scenario that the keys choose. The scenario checks its own settings.
+func (c *Config) rules() (env.Rules, error) {
+	e, chosen := &c.Env, []env.Rules{}
+	choose := func(asked bool, rules env.Rules) {
+		if asked {
+			chosen = append(chosen, rules)
+		}
+	}
+	expansion, energy := env.Expansion{By: e.GrowingNums, Above: e.GrowingThreshold}, e.Objective == "energy"
+	choose(e.GrowingNums > 0 && !energy, expansion)
+	choose(e.GrowingNums > 0 && energy, env.Energy{Expansion: expansion})
+	choose(e.Wait, env.Waiting{})
+	choose(e.Reject, env.Rejecting{Warmup: e.Warmup})
+	choose(e.Fleet, env.Fleet{})
+	choose(e.GPUPacking, env.Packing{Inflate: c.Trace.Inflate})
+	switch {
+	case len(chosen) > 1:
+		return nil, errors.New("set only one of env_args.growing_nums, env_args.wait, env_args.reject, env_args.fleet and env_args.gpu_packing: each decides what becomes of a VM that fits nowhere")
+	case e.Warmup > 0 && !e.Reject:
+		return nil, errors.New("env_args.warmup needs reject: true")
+	case energy && e.GrowingNums == 0:
+		return nil, errors.New("env_args.objective can be energy only in expansion, where no VM can be refused")
+	}
+	return append(chosen, env.Filling{})[0], nil
 }
 
 // Prices holds what a VM pays for an hour.
@@ -72,19 +93,14 @@ func (c *Config) Scenario() (env.Scenario, error) {
 	}
 	e, p := &c.Env, &c.Prices
 	s := env.Scenario{
-		Layout: layout, Release: e.AllowRelease, Requests: e.Requests, Warmup: e.Warmup, SaveEnergy: e.Objective == "energy",
+		Layout: layout, Release: e.AllowRelease, Requests: e.Requests, SkipOversized: e.SkipOversized,
 		Prices: env.Prices{PerUnit: [trace.Resources]float64{p.CPU, p.Mem, p.GPU, p.Disk}, PerFlavor: map[trace.Vector]float64{}},
 	}
 	for _, f := range p.Flavors {
 		s.Prices.PerFlavor[vector(f.CPU, f.Mem, f.GPU, f.Disk)] = f.Price
 	}
-	switch {
-	case e.GrowingNums > 0:
-		s.Overflow, s.GrowBy, s.GrowAbove = env.Expand, e.GrowingNums, e.GrowingThreshold
-	case e.Wait:
-		s.Overflow = env.Wait
-	case e.Reject:
-		s.Overflow = env.Reject
+	if s.Rules, err = c.rules(); err != nil {
+		return s, err
 	}
 	return s, s.Validate()
 }

@@ -12,6 +12,7 @@ type Trace struct {
 	Seed          uint64        `yaml:"seed" doc:"The seed of the synthetic trace."`
 	VMs           int           `yaml:"vms" range:"1,100000000" doc:"The length of the synthetic trace."`
 	Load          int           `yaml:"load" range:"1,10000" doc:"Multiplies the requests by overlaying shifted copies within each split."`
+	Inflate       float64       `yaml:"inflate" range:"0,100" doc:"In gpu-packing, random copies of pods are appended until all ask for this many times the cluster's GPUs; 0 takes the pods and the nodes as they stand, unshuffled."`
 	trace.Options `yaml:",inline"`
 }
 

@@ -1,11 +1,12 @@
 package evaluation
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
-	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/internal/sheet"
 )
@@ -14,45 +15,91 @@ import (
 type Suite struct {
 	Source   string // for people: "the test split", or a file's name
 	Episodes []env.Episode
+	Chosen   bool   // by the user, so they may lie in any split
+	Dropped  int    // episodes that a comparison has left out, since they were cut off
+	Note     string // on how they were picked, if that is unusual
 }
 
-// Select returns the episodes that a config asks for.
-func Select(sim *env.Simulator, eval config.Eval) (Suite, error) {
-	if eval.File != "" {
-		return readSuite(sim, string(eval.File))
+// The numbers of episodes where a config gives none.
+const (
+	testEpisodes       = 1000
+	validationEpisodes = 300
+)
+
+// Select returns the episodes that a config asks for, with the past that it gives them.
+func Select(sim *env.Simulator, c *config.Config, registry experiment.Registry) (suite Suite, err error) {
+	if c.Eval.File != "" {
+		suite, err = readSuite(sim, string(c.Eval.File))
+	} else {
+		suite, err = split(sim, c.Eval.Split, c.Eval.Episodes, testEpisodes)
 	}
-	return Split(sim, eval.Split, eval.Episodes)
+	if err != nil || c.Eval.Past == "" {
+		return suite, err
+	}
+	rule, err := registry.Policies(sim, c.Eval.Past)
+	if err == nil {
+		suite, err = suite.AfterRule(sim, rule[0])
+	}
+	if err != nil {
+		return suite, fmt.Errorf("eval.past: %w", err)
+	}
+	return suite, nil
+}
+
+// Validation returns the episodes on which training picks its policy: n of them, or the default if n is 0.
+func Validation(sim *env.Simulator, n int) (Suite, error) {
+	return split(sim, "validation", n, validationEpisodes)
 }
 
 // leastSplit is the fewest VMs that make a split.
 const leastSplit = 15
 
-// Split returns n evenly spaced episodes of the "test" or the "validation" split. It refuses a trace
-// on which nearly all would be truncated, since every policy would look the same.
-func Split(sim *env.Simulator, split string, n int) (Suite, error) {
+// split returns evenly spaced episodes that end within the "test" or the "validation" split under every
+// policy: n of them or, if n is 0, the usual number unless they are very long.
+func split(sim *env.Simulator, name string, n, usual int) (Suite, error) {
 	t, splits := sim.Trace, sim.Trace.Splits()
 	span := splits.Test
-	if split == "validation" {
+	if name == "validation" {
 		span = splits.Validation
 	}
-	if splits.Validation.Len() < leastSplit {
+	if whole := sim.Traits.Shuffled || sim.Traits.Continuous; span.Len() == 0 || splits.Validation.Len() < leastSplit && !whole {
 		return Suite{}, fmt.Errorf("the trace %s is too short to split: it has %d VMs and needs at least 100; eval -episodes runs chosen episodes on any trace",
 			t.Name, len(t.VMs))
 	}
-	const probes = 20
-	outcomes, err := sim.Run(baselines.FirstFit, env.Episodes(span, probes))
-	if err != nil {
-		return Suite{}, err
-	}
-	switch nearlyAll := len(outcomes) * 9 / 10; {
-	case count(outcomes, truncated) > nearlyAll && sim.Scenario.Requests > 0:
+	suite := Suite{Source: "the " + name + " split", Episodes: sim.WholeEpisodes(span, cmp.Or(n, usual))}
+	switch {
+	case len(suite.Episodes) > 0:
+	case sim.Scenario.Requests > 0:
 		return Suite{}, fmt.Errorf("the trace %s is too short: its %s split has %d VMs, and one episode takes %d; lower env_args.requests or raise trace.load",
-			t.Name, split, span.Len(), sim.Scenario.Warmup+sim.Scenario.Requests)
-	case count(outcomes, truncated) > nearlyAll:
+			t.Name, name, span.Len(), sim.Traits.Warmup+sim.Scenario.Requests)
+	default:
 		return Suite{}, fmt.Errorf("the trace %s is too short or too light to fill the cluster: its %s split (%d VMs) ends before %d PMs are full; use fewer or smaller PMs, or raise trace.load",
-			t.Name, split, span.Len(), len(sim.Scenario.Machines))
+			t.Name, name, span.Len(), len(sim.Scenario.Machines))
 	}
-	return Suite{"the " + split + " split", env.Episodes(span, n)}, nil
+	if n > 0 {
+		return suite, nil
+	}
+	return suite.thinned(sim)
+}
+
+// thinned returns fewer of a suite's episodes if each is very long. They then overlap so much that the
+// others would add little but time.
+func (s Suite) thinned(sim *env.Simulator) (Suite, error) {
+	const long, requestsPerEpisode, fewest = 50_000, 5000, 8
+	e := sim.NewEnv(nil)
+	if _, err := e.Reset(s.Episodes[len(s.Episodes)/2]); err != nil {
+		return s, err
+	}
+	length, all := e.Remaining(), s.Episodes
+	if length <= long || len(all) <= fewest {
+		return s, nil
+	}
+	s.Episodes = make([]env.Episode, max(len(all)*requestsPerEpisode/length, fewest))
+	for i := range s.Episodes {
+		s.Episodes[i] = all[i*len(all)/len(s.Episodes)]
+	}
+	s.Note = fmt.Sprintf("An episode takes about %s, so fewer than usual are played; eval.episodes sets their number.", counted(length, "request"))
+	return s, nil
 }
 
 // maxEpisodes is the most episodes in a file.
@@ -69,7 +116,7 @@ func readSuite(sim *env.Simulator, path string) (Suite, error) {
 	if err := s.Header("start"); err != nil {
 		return Suite{}, err
 	}
-	suite, start, requests := Suite{Source: filepath.Base(path)}, s.Require("start"), s.Column("requests")
+	suite, start, requests := Suite{Source: filepath.Base(path), Chosen: true}, s.Require("start"), s.Column("requests")
 	for s.Next() {
 		episode := env.Episode{Start: s.Int(start)}
 		if s.Has(requests) {
@@ -92,7 +139,6 @@ func readSuite(sim *env.Simulator, path string) (Suite, error) {
 }
 
 func truncated(o *env.Outcome) bool { return o.Truncated }
-func oversized(o *env.Outcome) bool { return o.Oversized }
 func blocked(o *env.Outcome) bool   { return o.Blocked }
 
 func count(outcomes []env.Outcome, is func(*env.Outcome) bool) (n int) {

@@ -2,12 +2,17 @@
 package evaluation
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/internal/parallel"
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
 // Baseline is the heuristic that every policy is paired with.
@@ -15,72 +20,129 @@ const Baseline = "best-fit"
 
 // Result is a policy's outcome in each episode.
 type Result struct {
-	Name     string
+	experiment.Named
 	Outcomes []env.Outcome
 }
 
-// Report holds the results of policies on one suite.
+// Report holds the results of policies on one suite. If some episodes are whole, it leaves out those
+// that the end of the trace cuts off, so that no mean mixes the two.
 type Report struct {
 	Sim      *env.Simulator
 	Suite    Suite
 	Results  []Result
 	Baseline []env.Outcome // best-fit's, whether or not it is among the results
+
+	played []Result // with the episodes that are left out
 }
 
-// Compare plays each policy on the suite.
-func Compare(sim *env.Simulator, suite Suite, policies ...experiment.Named) (*Report, error) {
-	baseline, err := sim.Run(baselines.BestFit, suite.Episodes)
+// Compare plays each policy on the suite. It shows its progress where ctx says, and stops when ctx does.
+func Compare(ctx context.Context, sim *env.Simulator, suite Suite, policies ...experiment.Named) (*Report, error) {
+	results := make([]Result, len(policies))
+	for i, p := range policies {
+		results[i].Named = p
+	}
+	baseline := slices.IndexFunc(policies, func(p experiment.Named) bool { return p.Name == Baseline })
+	if baseline < 0 {
+		baseline = len(results)
+		results = append(results, Result{Named: experiment.Named{Name: Baseline, Policy: baselines.BestFit}})
+	}
+	if err := play(ctx, sim, suite.Episodes, results, baseline); err != nil {
+		return nil, err
+	}
+	r := &Report{Sim: sim, Suite: suite, played: results[:len(policies)]}
+	kept, err := r.keep(results[baseline].Outcomes)
 	if err != nil {
 		return nil, err
 	}
-	// An outcome's episode has its length worked out, which spares the other policies that.
-	suite.Episodes = slices.Clone(suite.Episodes)
-	for i := range baseline {
-		suite.Episodes[i] = baseline[i].Episode
-	}
-	r := &Report{Sim: sim, Suite: suite, Baseline: baseline}
-	for _, p := range policies {
-		outcomes := baseline
-		if p.Name != Baseline {
-			if outcomes, err = sim.Run(p.Policy, suite.Episodes); err != nil {
-				return nil, fmt.Errorf("%s: %w", p.Name, err)
-			}
-		}
-		r.Results = append(r.Results, Result{p.Name, outcomes})
+	r.Baseline = pick(results[baseline].Outcomes, kept)
+	r.Suite.Episodes = each(r.Baseline, episodeOf)
+	for _, result := range r.played {
+		r.Results = append(r.Results, Result{result.Named, pick(result.Outcomes, kept)})
 	}
 	return r, nil
 }
 
-// Title names the scenario, the trace and the episodes.
-func (r *Report) Title() string {
-	return fmt.Sprintf("%s, %s of %s", Setting(r.Sim), counted(len(r.Suite.Episodes), "episode"), r.Suite.Source)
+// Play returns one policy's outcomes, with progress and stopping as in Compare.
+func Play(ctx context.Context, sim *env.Simulator, episodes []env.Episode, policy experiment.Named) ([]env.Outcome, error) {
+	results := []Result{{Named: policy}}
+	err := play(ctx, sim, episodes, results, 0)
+	return results[0].Outcomes, err
 }
 
-// Caveats tells how many episodes did not end in the usual way.
-func (r *Report) Caveats() (notes []string) {
-	for _, kind := range []struct {
-		is   func(*env.Outcome) bool
-		note string
-	}{
-		{truncated, "Truncated by the end of the split or the trace"},
-		{oversized, "Ended by a VM too large for every empty PM"},
-		{blocked, "Blocked by a queue that no release frees"},
-	} {
-		var counts []int
-		for _, result := range r.Results {
-			counts = append(counts, count(result.Outcomes, kind.is))
+// play fills in the outcomes of each result.
+func play(ctx context.Context, sim *env.Simulator, episodes []env.Episode, results []Result, first int) error {
+	text := "playing " + results[0].Name
+	if len(results) > 1 {
+		text = fmt.Sprintf("playing %d policies", len(results))
+	}
+	bar := progress.Start(ctx, text+" on "+counted(len(episodes), "episode"), float64(len(episodes)*len(results)))
+	defer bar.Close()
+	report := func(episodes float64) error {
+		bar.Add(episodes)
+		return ctx.Err()
+	}
+	errs := make([]error, len(results))
+	run := func(i int) {
+		if results[i].Outcomes != nil {
+			return
 		}
-		if slices.ContainsFunc(counts, func(n int) bool { return n > 0 }) {
-			episodes := counted(slices.Max(counts), "episode")
-			if least := slices.Min(counts); least < slices.Max(counts) {
-				episodes = fmt.Sprintf("%d to %s, by policy", least, episodes)
-			}
-			notes = append(notes, kind.note+": "+episodes+".")
+		if results[i].Outcomes, errs[i] = sim.RunReporting(results[i].Policy, episodes, report); errs[i] != nil {
+			errs[i] = fmt.Errorf("%s: %w", results[i].Name, errs[i])
 		}
 	}
-	grew := func(o *env.Outcome) bool { return o.PMs > len(r.Sim.Scenario.Machines) }
-	if s := &r.Sim.Scenario; s.Overflow == env.Expand && !s.SaveEnergy && count(r.Baseline, grew) == 0 {
-		notes = append(notes, "The cluster never grew under best-fit, so placement cannot matter; use fewer PMs, or raise env_args.requests or trace.load.")
+	// Where episodes alone keep the cores busy, one policy works out their lengths and bounds for all.
+	if len(episodes) > 1 {
+		if run(first); errs[first] != nil {
+			return errs[first]
+		}
+		episodes = each(results[first].Outcomes, episodeOf)
 	}
-	return notes
+	parallel.For(len(results), run)
+	return cmp.Or(errs...)
+}
+
+// keep returns the positions of the episodes that count: the whole ones, or else all that have a request.
+// Which those are does not depend on the policy.
+func (r *Report) keep(outcomes []env.Outcome) ([]int, error) {
+	var whole, cut []int
+	for i, o := range outcomes {
+		if !o.Truncated {
+			whole = append(whole, i)
+		} else if o.Allocations+o.Rejected > 0 {
+			cut = append(cut, i)
+		}
+	}
+	if len(whole) == 0 {
+		whole = cut
+	}
+	if len(whole) == 0 && len(outcomes) > 0 {
+		return nil, errors.New("no episode has a request to count before the trace ends; start earlier, or lower env_args.warmup")
+	}
+	r.Suite.Dropped += len(outcomes) - len(whole)
+	return whole, nil
+}
+
+func episodeOf(o *env.Outcome) env.Episode { return o.Episode }
+
+func pick(outcomes []env.Outcome, positions []int) []env.Outcome {
+	if len(positions) == len(outcomes) {
+		return outcomes
+	}
+	picked := make([]env.Outcome, len(positions))
+	for i, position := range positions {
+		picked[i] = outcomes[position]
+	}
+	return picked
+}
+
+// Best returns the position of the result with the best score, the first of several, among those that
+// pass a test. It returns -1 if none does.
+func (r *Report) Best(among func(Result) bool) int {
+	m, best := MeasureOf(&r.Sim.Scenario), -1
+	for i, result := range r.Results {
+		if among(result) && (best < 0 || m.Better(m.Score(result.Outcomes), m.Score(r.Results[best].Outcomes))) {
+			best = i
+		}
+	}
+	return best
 }

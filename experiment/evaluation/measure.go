@@ -12,21 +12,11 @@ import (
 	"github.com/vmsched/vmsched/internal/table"
 )
 
-// Measure is the statistic by which a scenario ranks policies: the mean of its objective, or in
-// waiting, where a few episodes would decide that, the 10%-trimmed mean.
-type Measure struct {
-	env.Objective
-	Trim float64
-}
+// Measure is the statistic by which a scenario ranks policies: the mean of its objective, trimmed if that says so.
+type Measure struct{ env.Objective }
 
 // MeasureOf returns a scenario's measure.
-func MeasureOf(s *env.Scenario) Measure {
-	m := Measure{Objective: s.Objective()}
-	if s.Overflow == env.Wait {
-		m.Trim = 0.1
-	}
-	return m
-}
+func MeasureOf(s *env.Scenario) Measure { return Measure{s.Objective()} }
 
 // String names the measure for people.
 func (m Measure) String() string {
@@ -46,19 +36,24 @@ func (m Measure) Bound(outcomes []env.Outcome) float64 {
 
 // Better reports whether a is better than b by more than rounding.
 func (m Measure) Better(a, b float64) bool {
-	return a > b == m.Maximize && math.Abs(a-b) > 1e-9*max(math.Abs(a), math.Abs(b))
+	lead := b - a
+	if m.Maximize {
+		lead = a - b
+	}
+	return lead > 1e-9*max(math.Abs(a), math.Abs(b))
+}
+
+// Format spells out a figure in the measure's unit, for a sentence.
+func (m Measure) Format(x float64) string {
+	if m.Percent {
+		return table.Number(100*x, m.Digits-1) + "%"
+	}
+	return table.Number(x, m.Digits-1)
 }
 
 // Column returns a column for figures in the measure's unit.
 func (m Measure) Column(key, header string) table.Column {
-	column := table.Column{Key: key, Header: header, Digits: 3, Percent: m.Name == "rejection_rate"}
-	switch m.Name {
-	case "pm_hours":
-		column.Digits = 4
-	case "wait":
-		column.Digits = 2
-	}
-	return column
+	return table.Column{Key: key, Header: header, Digits: m.Digits, Percent: m.Percent}
 }
 
 // Difference returns a column for differences in the measure's unit, with their intervals.
@@ -82,8 +77,8 @@ func Interval(e stats.Estimate) table.Interval {
 func NewBootstrap(sim *env.Simulator, outcomes []env.Outcome) *stats.Bootstrap {
 	starts, lengths := make([]int, len(outcomes)), make([]int, len(outcomes))
 	for i, o := range outcomes {
-		starts[i], lengths[i] = o.Episode.Start, sim.Scenario.Warmup+o.Allocations+o.Rejected
-		if sim.Scenario.Overflow == env.Stop {
+		starts[i], lengths[i] = o.Episode.Start, sim.Traits.Warmup+o.Allocations+o.Rejected
+		if sim.Traits.Stops {
 			lengths[i] = int(o.Bound)
 		}
 	}
@@ -97,7 +92,10 @@ func Setting(sim *env.Simulator) string {
 	if sim.Trace.Synthetic {
 		name = sim.Trace.Label() + " trace"
 	}
-	return fmt.Sprintf("%s, %s, %s", sim.Scenario.Name(), counted(len(sim.Scenario.Machines), "PM"), name)
+	if sim.Traits.Continuous {
+		return sim.Traits.Name + ", " + name
+	}
+	return fmt.Sprintf("%s, %s, %s", sim.Traits.Name, counted(len(sim.Scenario.Machines), "PM"), name)
 }
 
 // SizeLabel spells out a size, as in "2 cores, 4 GB". It names GPUs and disk only if there are any.
@@ -127,8 +125,8 @@ func Values(outcomes []env.Outcome) []float64 {
 	return each(outcomes, func(o *env.Outcome) float64 { return o.Value })
 }
 
-func each(outcomes []env.Outcome, figure func(*env.Outcome) float64) []float64 {
-	values := make([]float64, len(outcomes))
+func each[T any](outcomes []env.Outcome, figure func(*env.Outcome) T) []T {
+	values := make([]T, len(outcomes))
 	for i := range outcomes {
 		values[i] = figure(&outcomes[i])
 	}

@@ -45,7 +45,7 @@ type run struct {
 	checkpoint
 	measure    evaluation.Measure
 	validation evaluation.Suite
-	heuristics []experiment.Named
+	rivals     Rivals
 	task       agents.Task
 	learner    agents.Learner
 	began      time.Time // as if the run had never been interrupted
@@ -58,7 +58,8 @@ func Run(ctx context.Context, options Options) (*Summary, error) {
 	if r.Log == nil {
 		r.Log = io.Discard
 	}
-	if err := r.prepare(); err != nil {
+	ctx = progress.To(ctx, r.Log)
+	if err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
 	unlock, err := r.claimDirectory()
@@ -66,7 +67,7 @@ func Run(ctx context.Context, options Options) (*Summary, error) {
 		return nil, err
 	}
 	defer unlock()
-	if err := r.open(); err != nil {
+	if err := r.open(ctx); err != nil {
 		return nil, err
 	}
 	if !r.Finished {
@@ -78,16 +79,19 @@ func Run(ctx context.Context, options Options) (*Summary, error) {
 }
 
 // prepare does all that can fail on bad input, before anything is written.
-func (r *run) prepare() (err error) {
+func (r *run) prepare(ctx context.Context) (err error) {
 	if r.Config.Agent.Settings == nil {
 		return errors.New("the config was loaded with no learners to choose from")
 	}
+	bar := progress.Start(ctx, "preparing the episodes and the learner", 2)
+	defer bar.Close()
 	train := &r.Config.Train
-	if r.validation, err = evaluation.Split(r.Sim, "validation", train.ValidationEpisodes); err != nil {
+	if r.validation, err = evaluation.Validation(r.Sim, train.ValidationEpisodes); err != nil {
 		return err
 	}
-	if r.heuristics, err = r.Registry.Policies(r.Sim, train.Compare...); err != nil {
-		return fmt.Errorf("train.compare: %w", err)
+	bar.Add(1)
+	if r.rivals, err = NewRivals(r.Sim, r.Registry, train.Compare); err != nil {
+		return err
 	}
 	r.Identity = identity{Config: string(r.Config.YAML()), Trace: r.Sim.Trace.Digest(), TraceName: r.Sim.Trace.Name, Program: vmsched.Version()}
 	if err := r.setTask(); err != nil {
@@ -130,14 +134,14 @@ func (r *run) setLearner() (err error) {
 }
 
 // open restores the checkpoint, or writes the first, and makes the other files agree with it.
-func (r *run) open() error {
+func (r *run) open(ctx context.Context) error {
 	if restored, err := r.restore(); err != nil {
 		return err
 	} else if !restored {
 		if r.Resume {
 			fmt.Fprintf(r.Log, "warning: %s holds nothing to resume, so the run begins there\n", r.Dir)
 		}
-		if err := r.scoreHeuristics(); err != nil {
+		if err := r.scoreHeuristics(ctx); err != nil {
 			return err
 		}
 		if err := r.save(nil); err != nil {
@@ -148,11 +152,12 @@ func (r *run) open() error {
 	return r.rewriteFiles()
 }
 
-func (r *run) scoreHeuristics() error {
-	report, err := evaluation.Compare(r.Sim, r.validation, r.heuristics...)
+func (r *run) scoreHeuristics(ctx context.Context) error {
+	report, err := r.rivals.Compare(ctx, r.Sim, r.validation)
 	if err != nil {
 		return err
 	}
+	r.Baselines = nil
 	if r.measure.Bounded {
 		r.Baselines = append(r.Baselines, Baseline{bound, r.measure.Bound(report.Baseline)})
 	}
@@ -165,8 +170,9 @@ func (r *run) scoreHeuristics() error {
 
 func (r *run) train(ctx context.Context) error {
 	train := &r.Config.Train
-	bar := progress.New(r.Log, train.Steps)
+	bar := progress.Start(ctx, "training", float64(train.Steps))
 	defer bar.Close()
+	bar.Skip(r.Steps)
 	for loss, saved := 0.0, time.Now(); ; {
 		if len(r.Curve) == 0 || r.period(r.Steps) > r.period(r.Curve[len(r.Curve)-1].Steps) {
 			if err := r.validate(loss); err != nil {

@@ -32,7 +32,7 @@ func TestTheExportedPolicyIsTheBestOnValidation(t *testing.T) {
 			scores = append(scores, point.Validation)
 		}
 		p := envtest.Must(policy.Load(experiment.PolicyPath(o.Dir)))(t)
-		score := evaluation.MeasureOf(&o.Sim.Scenario).Score(envtest.Run(t, o.Sim, p, env.Episodes(o.Sim.Trace.Splits().Validation, 6)...))
+		score := evaluation.MeasureOf(&o.Sim.Scenario).Score(envtest.Run(t, o.Sim, p, o.Sim.WholeEpisodes(o.Sim.Trace.Splits().Validation, 6)...))
 		if score != best(scores) || summary.Validation != score || slices.Min(scores) == slices.Max(scores) || !p.Info.Synthetic {
 			t.Errorf("%s: the policy scores %v and the curve is %v", scenario, score, scores)
 		}

@@ -14,27 +14,29 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 )
 
-// ScenarioNames lists what Scenario knows.
+// ScenarioNames lists the scenarios of a few PMs. Scenario also knows fleet.
 var ScenarioNames = []string{"fading", "recovering", "expansion", "waiting", "energy", "rejecting"}
 
 // Scenario returns a 5-PM scenario.
 func Scenario(name string) env.Scenario {
-	s := env.Scenario{Layout: env.Uniform(5, 40, 90, 10), Release: true}
+	s := env.Scenario{Layout: env.Uniform(5, 40, 90, 10), Rules: env.Filling{}, Release: true}
 	s.Prices.PerUnit = [trace.Resources]float64{1, 0.25}
 	switch name {
 	case "fading":
 		s.Release, s.SplitAbove = false, trace.Amount(32)
-	case "expansion", "energy":
-		s.Overflow, s.GrowBy, s.GrowAbove, s.Requests = env.Expand, 1, 0.95, 2000
-	case "waiting":
-		s.Overflow = env.Wait
-	case "rejecting":
-		s.Overflow, s.Warmup, s.Requests = env.Reject, 500, 1500
-	}
-	if s.SaveEnergy = name == "energy"; s.SaveEnergy {
+	case "expansion":
+		s.Rules, s.Requests = env.Expansion{By: 1, Above: 0.95}, 2000
+	case "energy":
+		s.Rules, s.Requests = env.Energy{Expansion: env.Expansion{By: 1, Above: 0.95}}, 2000
 		for pm := range s.Machines {
 			s.Machines[pm].Power = env.LinearPower{Sleep: 10, Idle: 200, Peak: 400}
 		}
+	case "waiting":
+		s.Rules = env.Waiting{}
+	case "rejecting":
+		s.Rules, s.Requests = env.Rejecting{Warmup: 500}, 1500
+	case "fleet":
+		s.Rules, s.Machines = env.Fleet{}, s.Machines[:1]
 	}
 	return s
 }

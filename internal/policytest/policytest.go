@@ -100,23 +100,11 @@ func States(t testing.TB, sim *env.Simulator, p env.Policy, n int) (states []*en
 		}
 		o := e.Observation()
 		if step%len(sim.Scenario.Machines) == 0 {
-			states = append(states, clone(t, sim.Scenario.Layout, o.Cluster).Observe(o.Request.Size))
+			states = append(states, o.Cluster.Clone().ObserveRequest(o.Request))
 		}
 		envtest.Must(e.Step(p.Place(o)))(t)
 	}
 	return states
-}
-
-func clone(t testing.TB, layout env.Layout, c *env.Cluster) *env.Cluster {
-	t.Helper()
-	twin := envtest.Must(env.NewCluster(layout))(t)
-	twin.Grow(c.PMs() - twin.PMs())
-	for action := range c.Actions() {
-		if err := twin.SetFree(c.PM(action), action%c.Nodes(), *c.Free(action)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return twin
 }
 
 // Scores returns a policy's score for each action.

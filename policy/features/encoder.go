@@ -11,6 +11,9 @@ import (
 // NoAction marks a choice that cannot be made: an illegal action, or a PM as it stands.
 const NoAction = -1
 
+// likeness joins the PMs that no feature tells apart.
+var likeness = &env.Likeness{Key: (*env.Cluster).Fingerprint}
+
 // Batch holds encoded decisions.
 type Batch struct {
 	Records kernel.Matrix
@@ -101,14 +104,14 @@ func (e *Encoder) addDecision(o *env.Observation) []float32 {
 // distinctActions reports which nodes of a PM are worth trying: the legal ones, and only the first of two alike.
 func distinctActions(o *env.Observation, first int) (node0, node1 bool) {
 	c := o.Cluster
-	return o.Legal(first), c.Nodes() == 2 && o.Legal(first+1) && !c.Free(first).Equal(c.Free(first+1))
+	return o.Legal(first), c.Nodes() == 2 && o.Legal(first+1) && !c.NodesAlike(first)
 }
 
 func (e *Encoder) addShared(decision int32, o *env.Observation) {
 	l, c := e.layout, o.Cluster
 	e.addDecision(o)
 	from := len(e.distinct)
-	e.distinct = c.AppendDistinct(e.distinct)
+	e.distinct = likeness.AppendDistinct(e.distinct, c, o.Request)
 	e.pmOffsets = append(e.pmOffsets, int32(len(e.distinct)))
 	for _, alike := range e.distinct[from:] {
 		// Each PM has two records, one as seen from each node.

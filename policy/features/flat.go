@@ -20,7 +20,7 @@ func (e *Encoder) addFlatAfterstates(o *env.Observation) {
 		e.batch.Actions = append(e.batch.Actions, int32(action))
 	}
 	add(NoAction)
-	e.distinct = o.Cluster.AppendDistinct(e.distinct[:0])
+	e.distinct = likeness.AppendDistinct(e.distinct[:0], o.Cluster, o.Request)
 	for _, alike := range e.distinct {
 		first := int(alike.PM) * o.Cluster.Nodes()
 		node0, node1 := distinctActions(o, first)
@@ -37,7 +37,7 @@ func (e *Encoder) addFlatAfterstates(o *env.Observation) {
 func (e *Encoder) addSorted(o *env.Observation, action int) {
 	e.decisionPicks = append(e.decisionPicks, int32(len(e.decisionPicks)))
 	record := e.addDecision(o)
-	e.sorted.SortAfter(o.Cluster, action, &o.Request)
+	e.sorted.SortAfter(o.Cluster, action, o.Request)
 	resources := e.layout.Resources
 	for slot := range o.Cluster.Actions() {
 		node := e.sorted.Physical(slot)

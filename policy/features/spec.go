@@ -58,7 +58,7 @@ func NewSpec(sim *env.Simulator, flat, afterstate bool, probes int) Spec {
 		s.PMs = len(sim.Scenario.Machines)
 		return s
 	}
-	s.Positions = sim.Scenario.SaveEnergy
+	s.Positions = sim.Traits.Name == "energy"
 	bulk := func(f env.Flavor) float64 { return env.Bulk(f.Size, s.Scale) }
 	flavors := slices.DeleteFunc(sim.CommonFlavors(len(sim.Trace.Flavors)), func(f env.Flavor) bool { return bulk(f) == 0 })
 	if len(flavors) > 0 {

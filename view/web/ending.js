@@ -30,7 +30,7 @@ export function ending(play, jump) {
     scenario.expands && growth(play, jump),
     scenario.objective === "wait" && waits(play, jump),
     scenario.objective === "rejection_rate" && rejections(play, jump),
-    ...(play.flavor && play.log.ending !== "oversized" ? stranded(play) : []),
+    ...(play.flavor ? stranded(play) : []),
   );
 }
 
@@ -43,7 +43,6 @@ function reason({ scenario, requests, flavor, handled, log }) {
     return [log.ending === "complete" ? `All ${count(handled, "request")} were handled.` : `The trace's split ran out after ${count(handled, "request")}.`];
   }
   const fate = {
-    oversized: "is too large even for an empty PM.",
     blocked: "fitted nowhere, and no running VM would ever leave. The queue is charged until the trace ends.",
   }[String(log.ending)];
   const halves = flavor.split ? `, half on each node of one PM` : "";

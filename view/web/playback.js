@@ -78,7 +78,7 @@ export class Playback {
 
   /** The frame's request. At the end it is the one that did not fit, if that ended the episode. */
   get flavor() {
-    const unfinished = ["full", "blocked", "oversized"].includes(this.log.ending);
+    const unfinished = ["full", "blocked"].includes(this.log.ending);
     return this.ended && !unfinished ? undefined : this.requests.flavor[this.frame];
   }
 

@@ -51,7 +51,7 @@
  * @property {Packed} objective
  * @property {Packed} watts
  * @property {PackedScores | null} scores
- * @property {"full" | "complete" | "truncated" | "blocked" | "oversized"} ending
+ * @property {"full" | "complete" | "truncated" | "blocked"} ending
  * @property {Result} result
  */
 

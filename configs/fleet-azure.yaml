@@ -1,0 +1,3 @@
+# The fleet scenario for -trace azure-2017. The publisher gives no machine size: this one is an assumption.
+cluster_args: {N: 1, CPU: 32, MEM: 96, double_numa: true, double_thr: 32}
+env_args: {allow_release: true, fleet: true}

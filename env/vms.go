@@ -1,0 +1,240 @@
+package env
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/vmsched/vmsched/env/trace"
+)
+
+// VM is a running VM.
+type VM struct {
+	Request *Request
+	ID      int // what its owner calls it: in a simulator, its number
+	Action  int // where it is
+	Cards   Cards
+	Since   trace.Time
+
+	next, previous Slot // on the same PM
+}
+
+// Slot names a running VM in its cluster. Once the VM has left, a later one may get the same.
+type Slot int32
+
+// NoSlot is the Slot of no VM.
+const NoSlot Slot = -1
+
+// Anonymous is the ID of a VM that has none.
+const Anonymous = -1
+
+// VM returns a running VM. The caller must not change it, and it holds until the cluster changes.
+func (c *Cluster) VM(slot Slot) *VM { return &c.vms[slot] }
+
+// Count returns the number of VMs on a PM.
+func (c *Cluster) Count(pm int) int { return int(c.pms[pm].vms) }
+
+// Slots yields the VMs on a PM, the latest to come there first. The PM must not change meanwhile.
+func (c *Cluster) Slots(pm int) iter.Seq[Slot] {
+	return func(yield func(Slot) bool) {
+		for slot := c.pms[pm].firstVM; slot != NoSlot && yield(slot); slot = c.vms[slot].next {
+		}
+	}
+}
+
+// InGroup returns the number of VMs of a group on a PM.
+func (c *Cluster) InGroup(pm int, group string) (count int) {
+	for slot := range c.Slots(pm) {
+		if c.vms[slot].Request.Terms.Group == group {
+			count++
+		}
+	}
+	return count
+}
+
+// Start puts a VM where a choice says: an action, or what OnCard returns. The cluster keeps r.
+// An illegal choice is an error and changes nothing.
+func (c *Cluster) Start(choice int, r *Request, id int) (Slot, error) {
+	action, cards, legal := c.resolve(choice, r)
+	if !legal {
+		return NoSlot, illegal(choice, r)
+	}
+	return c.add(r, id, action, cards, c.Now), nil
+}
+
+// resolve returns the action and the cards that a choice stands for.
+func (c *Cluster) resolve(choice int, r *Request) (action int, cards Cards, legal bool) {
+	action, card := SplitChoice(choice)
+	if !c.Fits(action, r) {
+		return 0, 0, false
+	}
+	if r.perCard == 0 {
+		return action, 0, card == anyCard
+	}
+	cards = c.chooseCards(action, card, r)
+	return action, cards, cards != 0
+}
+
+func illegal(choice int, r *Request) error {
+	action, card := SplitChoice(choice)
+	where := fmt.Sprint(action)
+	if card != anyCard {
+		where += fmt.Sprintf(" (card %d)", card)
+	}
+	return fmt.Errorf("%w %s for a VM of %g cores and %g GB", ErrIllegalAction, where, r.Size[trace.CPU].Float(), r.Size[trace.Mem].Float())
+}
+
+// Adopt records a VM that is running already, even where it could not be placed: on a PM that is
+// closed, overfull or past a limit. What is free may then be negative.
+func (c *Cluster) Adopt(resident *Resident, id int) (Slot, error) {
+	r := new(c.Layout().RequestWith(resident.Size, resident.Terms))
+	if resident.PM < 0 || resident.PM >= c.PMs() || resident.Node < 0 || resident.Node >= c.Nodes() {
+		return NoSlot, fmt.Errorf("VM %s: the cluster has no node %d on PM %d", resident.Name, resident.Node, resident.PM)
+	}
+	action := resident.PM * c.Nodes()
+	if !r.Split {
+		action += resident.Node
+	}
+	cards, err := c.heldCards(action, resident.Cards, r)
+	if err != nil {
+		return NoSlot, fmt.Errorf("VM %s on PM %d: %w", resident.Name, resident.PM, err)
+	}
+	return c.add(r, id, action, cards, c.Now-resident.Age), nil
+}
+
+func (c *Cluster) add(r *Request, id, action int, cards Cards, since trace.Time) Slot {
+	slot := c.unused
+	if slot == NoSlot {
+		slot = Slot(len(c.vms))
+		c.vms = append(c.vms, VM{})
+	} else {
+		c.unused = c.vms[slot].next
+	}
+	vm := &c.vms[slot]
+	vm.Request, vm.ID, vm.Action, vm.Cards, vm.Since = r, id, action, cards, since
+	c.occupy(slot)
+	for _, w := range c.followers.witnesses {
+		w.Arrived(c, slot)
+	}
+	return slot
+}
+
+// Remove ends a running VM, and frees what it held.
+func (c *Cluster) Remove(slot Slot) {
+	for _, w := range c.followers.witnesses {
+		w.Leaving(c, slot)
+	}
+	c.vacate(slot)
+	c.recycle(slot)
+}
+
+// Move takes a running VM to the place that a choice names, which must be legal while the VM still
+// holds its old one. An illegal move, or that of a pinned VM, is an error and changes nothing.
+func (c *Cluster) Move(slot Slot, choice int) error {
+	if uint(slot) >= uint(len(c.vms)) || c.vms[slot].Request == nil {
+		return fmt.Errorf("%w: no VM runs in slot %d", ErrIllegalAction, slot)
+	}
+	vm := &c.vms[slot]
+	if vm.Request.Terms.Pinned {
+		return fmt.Errorf("%w: VM %d is pinned", ErrIllegalAction, vm.ID)
+	}
+	action, cards, legal := c.resolve(choice, vm.Request)
+	if !legal {
+		return illegal(choice, vm.Request)
+	}
+	c.vacate(slot)
+	vm.Action, vm.Cards = action, cards
+	c.occupy(slot)
+	return nil
+}
+
+// Place is Start for a caller that keeps no slots.
+func (c *Cluster) Place(choice int, r *Request) error {
+	_, err := c.Start(choice, new(*r), Anonymous)
+	return err
+}
+
+// Release is Remove for a caller that keeps no slots: it ends a VM like r at action. If the cluster
+// knows none, because SetFree has accounted for it, the resources are given back all the same.
+func (c *Cluster) Release(action int, r *Request) {
+	action, _ = SplitChoice(action)
+	pm := c.PM(action)
+	for slot := range c.Slots(pm) {
+		if vm := &c.vms[slot]; vm.Action == action && vm.Request.kind == r.kind && vm.Request.Terms == r.Terms {
+			c.Remove(slot)
+			return
+		}
+	}
+	for node := action; node < action+r.nodes(); node++ {
+		free := c.free[node]
+		free.Add(&r.PerNode)
+		_ = c.SetFree(pm, node%c.Nodes(), free) // it refuses only a VM that cannot have been there
+	}
+}
+
+// occupy takes what a VM needs at its action, and lists it on that PM.
+func (c *Cluster) occupy(slot Slot) {
+	vm := &c.vms[slot]
+	r, pm := vm.Request, c.PM(vm.Action)
+	c.free[vm.Action].Sub(&r.need)
+	c.prints[vm.Action] -= r.print
+	if r.Split {
+		c.free[vm.Action+1].Sub(&r.need)
+		c.prints[vm.Action+1] -= r.print
+	}
+	if vm.Cards != 0 {
+		c.addToCards(pm, vm.Cards, -r.perCard)
+	}
+	c.total.free.Sub(&r.Size)
+
+	state := &c.pms[pm]
+	vm.previous, vm.next = NoSlot, state.firstVM
+	if vm.next != NoSlot {
+		c.vms[vm.next].previous = slot
+	}
+	state.firstVM = slot
+	state.vms++
+	if state.vms == 1 && !state.foreign {
+		c.switched(pm)
+	}
+	c.touch(pm)
+}
+
+// vacate undoes occupy.
+func (c *Cluster) vacate(slot Slot) {
+	vm := &c.vms[slot]
+	r, pm := vm.Request, c.PM(vm.Action)
+	c.free[vm.Action].Add(&r.need)
+	c.prints[vm.Action] += r.print
+	if r.Split {
+		c.free[vm.Action+1].Add(&r.need)
+		c.prints[vm.Action+1] += r.print
+	}
+	if vm.Cards != 0 {
+		c.addToCards(pm, vm.Cards, r.perCard)
+	}
+	c.total.free.Add(&r.Size)
+	c.unlink(slot)
+	if !c.On(pm) {
+		c.switched(pm)
+	}
+	c.touch(pm)
+}
+
+func (c *Cluster) unlink(slot Slot) {
+	vm := &c.vms[slot]
+	state := &c.pms[c.PM(vm.Action)]
+	state.vms--
+	if vm.next != NoSlot {
+		c.vms[vm.next].previous = vm.previous
+	}
+	if vm.previous != NoSlot {
+		c.vms[vm.previous].next = vm.next
+	} else {
+		state.firstVM = vm.next
+	}
+}
+
+func (c *Cluster) recycle(slot Slot) {
+	c.vms[slot].Request, c.vms[slot].next = nil, c.unused
+	c.unused = slot
+}
