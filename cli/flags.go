@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/evaluation"
@@ -28,11 +29,12 @@ type ConfigFlags struct {
 	flags     *flag.FlagSet
 	sets      *[]string
 	shortcuts []settings.Layer
+	columns   *bool
 	inputs    []string
 	outputs   []Output
 }
 
-// NewConfigFlags declares -config, -set and -trace.
+// NewConfigFlags declares -config, -set, -trace, -nodes and -columns.
 func NewConfigFlags(flags *flag.FlagSet) *ConfigFlags {
 	f := &ConfigFlags{
 		flags:   flags,
@@ -40,6 +42,8 @@ func NewConfigFlags(flags *flag.FlagSet) *ConfigFlags {
 		sets:    Repeated(flags, "set", "`KEY=VALUE`, such as cluster_args.N=20, over the configs; may be repeated"),
 	}
 	f.Shortcut("trace", "trace.path", "a CSV `file` of requests, or the name of a fetched trace (default: synthetic)")
+	f.Shortcut("nodes", "cluster_args.nodes.path", "a `file` with a row for each PM, or the name of a fetched one")
+	f.columns = flags.Bool("columns", false, "say which column of each file is taken for what, and which are left")
 	return f
 }
 
@@ -88,8 +92,21 @@ func (f *ConfigFlags) Load(registry experiment.Registry, console Console) (*conf
 	if err != nil {
 		return nil, nil, err
 	}
+	f.Tell(console, c.Cluster.Reading, trace.Reading{Name: sim.Trace.Name, Columns: sim.Trace.Columns})
 	console.Warn(sim.Notes()...)
 	return c, sim, nil
+}
+
+// Tell prints the warnings about files that have been read and, with -columns, how their columns were taken.
+func (f *ConfigFlags) Tell(console Console, readings ...trace.Reading) {
+	for _, r := range readings {
+		if *f.columns && r.Columns != "" {
+			fmt.Fprintf(console.Err, "%s: %s\n", r.Name, r.Columns)
+		}
+		for _, note := range r.Notes {
+			console.Warn(r.Name + ": " + note)
+		}
+	}
 }
 
 // Report prints the table of a report, and then some closing sentences. CSV has no room for those, so

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
-	"github.com/vmsched/vmsched/env/trace/catalog"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/atomicfile"
@@ -107,12 +107,6 @@ func (f *ConfigFlags) Guard(inputs []string, outputs ...Output) {
 }
 
 // Inputs lists what a command may read for the config that it loaded and for its -policy flags.
-func (f *ConfigFlags) Inputs(c *config.Config, policies []string) (paths []string) {
-	for _, path := range c.Files() {
-		paths = append(paths, *path)
-	}
-	if fetched, err := catalog.Resolve(string(c.Trace.Path)); err == nil {
-		paths = append(paths, fetched)
-	}
-	return append(append(paths, policies...), *f.Configs...)
+func (f *ConfigFlags) Inputs(c *config.Config, policies []string) []string {
+	return slices.Concat(c.Sources(), policies, *f.Configs)
 }

@@ -40,8 +40,6 @@ func (in input) read(console cli.Console, args []string, orSynthetic bool) (*tra
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range t.Notes {
-		console.Warn(t.Name + ": " + note)
-	}
+	in.config.Tell(console, c.Cluster.Reading, t.Reading())
 	return t.Overlay(c.Trace.Load)
 }

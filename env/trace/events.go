@@ -1,80 +1,116 @@
 package trace
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
+
+	"github.com/vmsched/vmsched/internal/sheet"
 )
 
 // event is a row of an event trace.
 type event struct {
 	time    Time
 	flavor  int32 // noFlavor if the row gives no size, as a deletion need not
+	terms   int32
 	creates bool
 }
 
 const noFlavor = -1
 
 var eventWords = map[string]bool{
-	"create": true, "creation": true, "created": true, "start": true, "add": true, "arrival": true,
+	"create": true, "creation": true, "created": true, "start": true, "add": true, "added": true, "arrival": true,
 	"delete": false, "deletion": false, "deleted": false, "stop": false, "end": false, "remove": false, "release": false,
 }
 
-// readEvents reads a file with a row for each creation and each deletion.
-func (r *reader) readEvents() error {
+// hasEvents reports whether the file is an event trace, by its first row. An inventory may also have
+// a column called type, which holds the kinds of its VMs.
+func (r *reader) hasEvents() bool {
+	if r.kind == sheet.Absent {
+		return false
+	}
+	_, isWord := eventWords[strings.ToLower(r.Cell(r.kind))]
+	_, isNumber := r.Number(r.kind, r.Cell(r.kind))
+	if isWord || isNumber || !r.sized || r.opts.events() || sheet.Fold(r.Names()[r.kind]) != "type" {
+		return true
+	}
+	r.uses[r.kind], r.keepUnsized, r.absent = "", false, append(r.absent, "release")
+	return false
+}
+
+// readEvents reads a file with a row for each creation and each deletion, from the current row on.
+func (r *reader) readEvents() {
+	if len(r.ids) == 0 {
+		r.lacks("id", vmNames)
+	}
 	var events []event
 	coded := false // some type is a bare 0 or 1, whose meaning the options do not give
-	for r.Next() {
-		at, ok := r.rowTime()
+	for more := true; more; more = r.Next() {
+		creates, known := r.creates(&coded)
+		if !known {
+			r.tally.add(otherEvent, r.Line())
+			continue
+		}
+		at, ok := r.rowTime(creates)
 		if !ok {
 			continue
 		}
-		e := event{time: at, flavor: noFlavor, creates: r.creates(&coded)}
-		if !r.isMissing(r.resources[CPU].amount) || !r.isMissing(r.resources[Mem].amount) {
-			e.flavor = r.flavor()
+		e := event{time: at, flavor: noFlavor, creates: creates}
+		if r.sized {
+			e.flavor, e.terms = r.flavor(), r.termSet.add(r.Terms())
 		}
-		if !r.Has(r.id) {
-			r.Fail(r.id, "the id is missing")
+		if len(r.ids) > 0 && !r.Has(r.ids[0]) {
+			r.Fail(r.ids[0], "the id is missing")
 		}
-		events = keep(r, events, e)
+		if r.Copies > 1 {
+			r.Fail(r.count, "an event cannot have copies; give each VM its own rows, or set trace.count to none")
+		}
+		events = keep(r, events, e, 0)
 	}
 	if r.Err() != nil {
-		return r.Err()
+		return
 	}
-	first := r.ids.firstUses()
+	origin := r.origin()
+	for i := range events {
+		events[i].time = max(events[i].time, origin) - origin
+	}
+	first := r.rowIDs.firstUses()
 	if coded && deletionsComeFirst(events, first) {
 		for i := range events {
 			events[i].creates = !events[i].creates
 		}
-		r.trace.Notes = append(r.trace.Notes, "most VMs have type 1 before type 0, so 1 is read as a creation and 0 as a deletion; trace.create settles it")
+		r.notes = append(r.notes, "most VMs have type 1 before type 0, so 1 is read as a creation and 0 as a deletion; trace.create settles it")
 	}
-	return r.pair(events, first)
+	r.pair(events, first)
 }
 
-// creates reports whether the current row is a creation. It sets *coded if that rests on convention.
-func (r *reader) creates(coded *bool) bool {
-	o := &r.opts
-	x, isNumber := r.Number(r.kind)
+// creates reports whether the current row is a creation, and whether it is that or a deletion.
+// It sets *coded if that rests on convention.
+func (r *reader) creates(coded *bool) (creates, known bool) {
+	create, remove := r.opts.Create, r.opts.Delete
+	word := r.Cell(r.kind)
+	x, isNumber := r.Number(r.kind, word)
 	isBit := isNumber && (x == 0 || x == 1)
-	if isBit && o.Create == "" && o.Delete == "" {
+	if isBit && len(create)+len(remove) == 0 {
 		*coded = true
-		return x == 0
+		return x == 0, true
 	}
-	word := strings.ToLower(string(r.Bytes(r.kind)))
-	if isBit {
-		word = "01"[int(x):][:1] // it may be written 1.0
+	if isNumber {
+		word = strconv.FormatFloat(x, 'f', -1, 64) // it may be written 1.0
 	}
-	switch creates, isWord := eventWords[word]; {
-	case o.Create != "" && strings.EqualFold(word, o.Create):
-		return true
-	case o.Delete != "" && strings.EqualFold(word, o.Delete):
-		return false
-	case isBit && o.Delete == "" && (o.Create == "0" || o.Create == "1"), isWord && !creates && o.Delete == "":
-		return false
-	case isBit && o.Create == "" && (o.Delete == "0" || o.Delete == "1"), isWord && creates && o.Create == "":
-		return true
+	switch creates, isWord := eventWords[strings.ToLower(word)]; {
+	case lists(create, word):
+		return true, true
+	case lists(remove, word):
+		return false, true
+	case len(create) > 0 && len(remove) > 0:
+		return false, false
+	case isBit && (lists(create, "0") || lists(create, "1")), isWord && !creates && len(remove) == 0:
+		return false, true
+	case isBit && (lists(remove, "0") || lists(remove, "1")), isWord && creates && len(create) == 0:
+		return true, true
 	}
-	r.Fail(r.kind, "%.40q is neither a creation nor a deletion; trace.create and trace.delete name them", r.Bytes(r.kind))
-	return false
+	r.Fail(r.kind, "%.40q is neither a creation nor a deletion; list those in trace.create and trace.delete, or set trace.type to none", word)
+	return false, false
 }
 
 // deletionsComeFirst reports whether the types seem coded the other way round: among the ids with
@@ -105,7 +141,7 @@ func deletionsComeFirst(events []event, first []int32) bool {
 }
 
 // pair builds the trace by matching each deletion with the running VM of its id.
-func (r *reader) pair(events []event, first []int32) error {
+func (r *reader) pair(events []event, first []int32) {
 	t, creations := r.trace, 0
 	for _, e := range events {
 		if e.creates {
@@ -145,7 +181,7 @@ func (r *reader) pair(events []event, first []int32) error {
 		case !e.creates:
 			unmatched[id] = line
 		case e.flavor == noFlavor:
-			return fmt.Errorf("%s:%d: the creation has no CPU and no memory", r.path, line)
+			r.tally.add(missingSize, line)
 		case running:
 			r.tally.add(duplicateCreation, line)
 		default:
@@ -153,7 +189,7 @@ func (r *reader) pair(events []event, first []int32) error {
 				r.tally.add(reusedID, line)
 			}
 			r.checkRequest(e.flavor, line)
-			t.VMs = append(t.VMs, VM{Arrival: now, Release: Never, Flavor: e.flavor, Released: int32(len(t.Releases))})
+			t.VMs = append(t.VMs, VM{Arrival: now, Release: Never, Flavor: e.flavor, Terms: e.terms, Released: int32(len(t.Releases))})
 			rows, last[id] = append(rows, row), int32(len(t.VMs))
 			if deletion, early := unmatched[id]; early {
 				r.tally.add(earlyDeletion, deletion)
@@ -163,6 +199,5 @@ func (r *reader) pair(events []event, first []int32) error {
 		}
 	}
 	dropUnmatched()
-	t.ids = r.ids.pick(rows)
-	return nil
+	t.ids = r.rowIDs.pick(rows)
 }

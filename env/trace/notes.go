@@ -7,14 +7,20 @@ type oddity int
 
 const (
 	missingTime oddity = iota
+	missingSize
+	runningAtStart
 	totalRow
+	unplaced
+	noCopies
+	copiedRow
+	otherEvent
 	negativeTime
 	unsorted
 	shortRow
 	wordForNever
+	lifetimeSoFar
 	zeroRequest
 	roundedRequest
-	emptyAmount
 	reusedID
 	sharedID
 	duplicateCreation
@@ -29,13 +35,19 @@ var oddityNotes = [oddities]string{
 	negativeTime:      "negative times, kept by moving the whole trace to start at 0",
 	unsorted:          "rows earlier than the row above, sorted by time",
 	shortRow:          "rows that end before their lifetime, read as never deleted",
-	wordForNever:      "lifetimes written as a word like NaN, read as never deleted",
+	wordForNever:      "lifetimes or deletion times that are placeholders, read as never deleted",
 	zeroRequest:       "requests with no CPU or no memory, kept",
-	roundedRequest:    "amounts rounded to 1/128,000 of a unit",
-	emptyAmount:       "empty GPU or disk cells, read as 0",
+	roundedRequest:    "amounts rounded down to 1/128,000 of a unit",
+	missingSize:       "rows without a size, skipped",
+	runningAtStart:    "VMs without a creation time, read as already running at time 0",
+	unplaced:          "VMs that are on no PM, skipped",
+	noCopies:          "rows with a count of 0, skipped",
+	copiedRow:         "rows with a count above 1, read as that many VMs",
+	otherEvent:        "events that neither create nor delete, ignored",
+	lifetimeSoFar:     "VMs with a lifetime but no deletion time, read as never deleted",
 	reusedID:          "ids used again after their deletion, read as new VMs",
 	sharedID:          "rows with the id of a VM that is still running, kept as VMs of their own",
-	duplicateCreation: "creations of a VM that is already running, skipped",
+	duplicateCreation: "creations of a VM that is already running, skipped (trace.id may list several columns)",
 	orphanDeletion:    "deletions of a VM that is not running, skipped",
 	earlyDeletion:     "deletions listed before their creation at the same instant, moved after it",
 }

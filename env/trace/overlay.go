@@ -18,7 +18,7 @@ func (t *Trace) Overlay(load int) (*Trace, error) {
 		return t, nil
 	}
 	out := &Trace{
-		Name: fmt.Sprintf("%s ×%d", t.Name, load), Synthetic: t.Synthetic, Notes: t.Notes,
+		Name: fmt.Sprintf("%s ×%d", t.Name, load), Synthetic: t.Synthetic, Notes: t.Notes, Columns: t.Columns,
 		Flavors: t.Flavors, Terms: t.Terms, Extras: t.Extras, VMs: make([]VM, 0, n*load),
 	}
 	s := t.Splits()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vmsched/vmsched/internal/settings"
 	"github.com/vmsched/vmsched/internal/sheet"
 )
 
@@ -14,6 +15,18 @@ const (
 	rowHeader   = "vmid,cpu,mem,at,lt\n"
 	eventHeader = "vmid,cpu,memory,time,type\n"
 )
+
+// mapped returns the options that a trace section gives.
+func mapped(section string) (o Options) {
+	layer, err := settings.Parse("section", []byte(section))
+	if err == nil {
+		err = new(settings.Decoder).Decode(&o, "", layer)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return o
+}
 
 func readText(file string, opts Options) (*Trace, error) {
 	return read("f.csv", sheet.NewReader("f.csv", strings.NewReader(file)), opts)
@@ -53,15 +66,15 @@ var rules = []struct{ name, file, story, note string }{
 	{"dates", "id,cpu,mem,start,end\na,1,1,1969-12-31 23:59:00,1970-01-01T01:01:00+01:00\n", "+a@0 -a@120", ""},
 	{"unsorted rows", rowHeader + "c,1,1,9,\na,1,1,2,\nb,1,1,2,\n", "+a@2 +b@2 +c@9", "sorted by time: 1 (first on line 3)"},
 	{"a negative time", rowHeader + "a,1,1,-5,7\nb,1,1,1,\n", "+a@0 +b@6 -a@7", "to start at 0: 1 (first on line 2)"},
-	{"a missing time", rowHeader + "a,1,1,,5\nb,1,1,1,\nc,1,1,NaN,5\n", "+b@1", "without a time, skipped: 2 (first on line 2)"},
+	{"a job that never started", rowHeader + "a,1,1,Unknown,5\nb,1,1,1,\nc,1,1,None,5\n", "+b@1", "without a time, skipped: 2 (first on line 2)"},
+	{"already running", rowHeader + "b,1,1,1,\na,1,1,,5\nc,1,1,NaN,\n", "+a@0 +c@0 +b@1 -a@5", "already running at time 0: 2 (first on line 3)"},
 	{"a row of totals", rowHeader + "a,1,1,2,3\nTotal,1,1,2,3\n", "+a@2 -a@5", "totals, skipped: 1 (first on line 3)"},
-	{"dates as day numbers", rowHeader + "a,1,1,45293.5,\n", "+a@45293.5", "set trace.time_unit to 86400"},
-	{"a word for a lifetime", rowHeader + "a,1,1,0,NA\n", "+a@0", "like NaN, read as never deleted: 1"},
+	{"a word for a lifetime", rowHeader + "a,1,1,0,NA\n", "+a@0", "placeholders, read as never deleted: 1"},
 	{"a short row", rowHeader + "a,1,1,0\n", "+a@0", "end before their lifetime"},
 	{"a request of zero", rowHeader + "a,0,0,0,\n", "+a@0", "no CPU or no memory, kept: 1"},
-	{"a request larger than any PM", rowHeader + "a,9000,90000,0,\n", "+a@0", ""},
+	{"a request larger than any PM", rowHeader + "a,900,90000,0,\n", "+a@0", ""},
 	{"a very fine amount", rowHeader + "a,0.333333,1,0,\n", "+a@0", "rounded"},
-	{"an empty GPU cell", "id,cpu,mem,gpu,at,lt\na,1,1,,0,\n", "+a@0", "read as 0: 1"},
+	{"an empty GPU cell", "id,cpu,mem,gpu,at,lt\na,1,1,,0,\n", "+a@0", ""},
 	{"a row that uses an id again", rowHeader + "a,1,1,0,5\na,1,1,5,\n", "+a@0 -a@5 +a@5", "as new VMs: 1 (first on line 3)"},
 	{"a row with a running id", rowHeader + "a,1,1,0,5\na,1,1,4,\n", "+a@0 +a@4 -a@5", "of their own: 1 (first on line 3)"},
 
@@ -73,7 +86,7 @@ var rules = []struct{ name, file, story, note string }{
 	{"unsorted events", eventHeader + "a,1,1,5,1\na,1,1,0,0\n", "+a@0 -a@5", "sorted by time: 1"},
 	{"a deletion without a creation", eventHeader + "z,1,1,0,1\na,1,1,1,0\na,1,1,2,1\na,1,1,2,1\n", "+a@1 -a@2", "not running, skipped: 2 (first on line 2)"},
 	{"an id used again", eventHeader + "a,1,1,0,0\na,1,1,1,1\na,2,2,1,0\na,2,2,3,1\n", "+a@0 -a@1 +a@1 -a@3", "as new VMs: 1 (first on line 4)"},
-	{"a duplicate creation", eventHeader + "a,1,1,0,0\na,1,1,1,0\na,1,1,2,1\n", "+a@0 -a@2", "already running, skipped: 1 (first on line 3)"},
+	{"a duplicate creation", eventHeader + "a,1,1,0,0\na,1,1,1,0\na,1,1,2,1\n", "+a@0 -a@2", "columns): 1 (first on line 3)"},
 	{"a deletion without a time", eventHeader + "a,1,1,0,0\na,1,1,,1\n", "+a@0", "without a time"},
 	{"the opposite coding", eventHeader + "a,1,1,0,1\nb,1,1,1,1\na,,,2,0\n", "+a@0 +b@1 -a@2", "1 is read as a creation"},
 }
@@ -102,11 +115,11 @@ var refusals = []struct {
 }{
 	{file: rowHeader, want: "f.csv: no VM is created"},
 	{file: eventHeader + "a,1,1,0,1\n", want: "no VM is created in this file; deletions of a VM that is not running"},
-	{file: "vmid,cpu,at,lt\n", want: "f.csv:1: the header has no column mem or memory"},
-	{file: "vmid,cpu,mem,at\n", want: "f.csv:1: the header has no column of lifetimes"},
-	{file: "cpu,mem,time,type\n", want: "no column vmid"},
+	{file: "vmid,mem,at,lt\n", want: "f.csv:1: the header has no column cpu; set trace.cpu to one of vmid, mem"},
+	{file: rowHeader + "a,1,1,45293.5,\n", want: "set trace.time_unit to 86400"},
+	{file: "cpu,mem,time,type\n1,1,0,0\n", want: "no column vmid"},
 	{file: rowHeader + "a,1,1,0,1\nb,-1,1,0,1\n", want: "f.csv:3: cpu: -1 is negative"},
-	{file: rowHeader + "a,1,,0,1\n", want: "f.csv:2: mem: a number is missing"},
+	{file: rowHeader + "a,1,,0,1\n", want: "no VM is created in this file; rows without a size"},
 	{file: rowHeader + "a,1,4294967296,0,1\n", want: "set trace.mem.per"},
 	{file: rowHeader + "a,1,1,1700000000000,1\n", want: "set trace.time_unit"},
 	{file: rowHeader + "a,1,1,4000000000,4000000000\n", want: "past the limit"},
@@ -117,13 +130,13 @@ var refusals = []struct {
 	{file: rowHeader + "a,1,1,01/02/2024,1\n", want: "set trace.dates"},
 	{file: eventHeader + "a,1,1,0,2\n", want: "f.csv:2: type: \"2\" is neither"},
 	{file: eventHeader + ",1,1,0,0\n", want: "f.csv:2: vmid: the id is missing"},
-	{file: eventHeader + "a,,,0,0\n", want: "f.csv:2: the creation has no CPU"},
-	{rowHeader, "no column gpu", Options{GPU: Measure{Per: 1000}}},
-	{"a,1,1,0,1\n", "the 4 columns", Options{Columns: []string{"cpu", "mem", "at", "lt"}}},
-	{rowHeader, "trace.cpu.per", Options{CPU: Measure{Per: -1}}},
+	{file: eventHeader + "a,,,0,0\n", want: "rows without a size, skipped: 1 (first on line 2)"},
+	{rowHeader, "no column gpu", mapped("gpu: {per: 1000}")},
+	{"a,1,1,0,1\n", "the 4 columns", mapped("columns: [cpu, mem, at, lt]")},
+	{rowHeader, "trace.cpu.per", mapped("cpu: {per: -1}")},
 	{rowHeader, "trace.time_unit", Options{TimeUnit: math.NaN()}},
 	{rowHeader, "trace.dates", Options{Dates: "american"}},
-	{rowHeader, "only one of", Options{Lifetime: "lt", Create: "1"}},
+	{rowHeader, "only one of", mapped("{lifetime: lt, create: 1}")},
 }
 
 func TestBadFilesAndOptionsAreRefusedWithTheCause(t *testing.T) {
@@ -140,10 +153,10 @@ func TestOtherFormsOfATraceHaveItsDigest(t *testing.T) {
 		"May\r\n\r\nLT;Memory (GB);note;CPU;AT\r\n;8;x;4;60\r\n90;2;;0,5;0\r\n":    {},
 		"cpu,mem,at,lt\n.5,2,1/2/2024 10:00,90\n4,8,1/2/2024 10:01,\n":             {Dates: "day-first"},
 		"cpu,mem,at,lt\n.5,2,100,1.5\n4,8,101,\n":                                  {TimeUnit: 60},
-		"0,x,90,0.5,2\n60,y,,4,8\n":                                                {Columns: []string{"at", "owner", "release", "cpu", "mem"}},
-		"c,n,m,from,to\n250,2,2048,0,90\n4000,1,8192,60,\n":                        {CPU: Measure{"c", "n", 1000}, Mem: Measure{Column: "m", Per: 1024}, Time: "from", Release: "to"},
-		eventHeader + "a,.5,2,0,1\nb,4,8,60,1\na,,,90,0\n":                         {Create: "1"},
-		"key,cpu,mem,time,op\na,.5,2,0,boot\nb,4,8,60,Boot\na,.5,2,90,terminate\n": {ID: "key", Type: "op", Create: "boot", Delete: "terminate"},
+		"0,x,90,0.5,2\n60,y,,4,8\n":                                                mapped("columns: [at, owner, release, cpu, mem]"),
+		"c,n,m,from,to\n250,2,2048,0,90\n4000,1,8192,60,\n":                        mapped("{cpu: {column: c, times: n, per: 1000}, mem: {column: m, per: 1024}, time: from, release: to}"),
+		eventHeader + "a,.5,2,0,1\nb,4,8,60,1\na,,,90,0\n":                         mapped("create: 1"),
+		"key,cpu,mem,time,op\na,.5,2,0,boot\nb,4,8,60,Boot\na,.5,2,90,terminate\n": mapped("{id: key, type: op, create: boot, delete: terminate}"),
 	} {
 		if got := parse(t, file, opts); got.Digest() != clean.Digest() {
 			t.Errorf("%q read as %s with flavours %v", file, story(got), got.Flavors)

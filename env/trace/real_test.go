@@ -32,11 +32,11 @@ func TestHuaweiHasTheFiguresThatTheSyntheticTraceAimsAt(t *testing.T) {
 }
 
 func TestAlibabasPodsReadAsPublished(t *testing.T) {
-	tr := readReal(t, "openb_pod_list_default.csv", Options{
+	tr := readReal(t, "openb_pod_list_default.csv", Options{Mapping: Mapping{
 		CPU: Measure{Column: "cpu_milli", Per: 1000},
 		Mem: Measure{Column: "memory_mib", Per: 1024},
 		GPU: Measure{Column: "num_gpu", Times: "gpu_milli", Per: 1000},
-	})
+	}})
 	s := tr.Describe(1)
 	if peak := s.Peak[GPU].Float(); len(tr.VMs) != 8152 || peak <= 65 || peak > 66 || !tr.consistent() {
 		t.Errorf("%d pods hold up to %v GPUs; notes %q", len(tr.VMs), peak, tr.Notes)

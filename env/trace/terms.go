@@ -46,11 +46,13 @@ func (s *termsSet) add(terms Terms) int32 {
 	if s.numbers == nil {
 		s.numbers = map[Terms]int32{}
 	}
-	if s.numbers[terms] == 0 {
+	number := s.numbers[terms]
+	if number == 0 {
 		s.others = append(s.others, terms)
-		s.numbers[terms] = int32(len(s.others))
+		number = int32(len(s.others))
+		s.numbers[terms] = number
 	}
-	return s.numbers[terms]
+	return number
 }
 
 func (s *termsSet) list() []Terms { return append([]Terms{{}}, s.others...) }

@@ -27,6 +27,8 @@ type Trace struct {
 	Releases  []int32  // the numbers of the VMs that are deleted, in order of release
 	// Notes tells, with counts, what reading the file skipped or reinterpreted. Commands print them.
 	Notes []string
+	// Columns tells which column of the file was taken for what, and which were left.
+	Columns string
 
 	ids    labels // one for each VM, or none if the VMs go by their numbers
 	splits Splits // zero unless they differ from the usual shares
@@ -65,6 +67,17 @@ func (t *Trace) Label() string {
 		return t.Name + " (synthetic)"
 	}
 	return t.Name
+}
+
+// Reading tells how the trace's file was read.
+func (t *Trace) Reading() Reading { return Reading{Name: t.Name, Columns: t.Columns, Notes: t.Notes} }
+
+// ResourceName returns the name of the resource at a position.
+func (t *Trace) ResourceName(resource int) string {
+	if resource < Extra {
+		return ResourceNames[resource]
+	}
+	return t.Extras[resource-Extra]
 }
 
 // End returns the last finite time: that of the last creation or the last release.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/vmsched/vmsched/internal/sheet"
 )
@@ -31,12 +32,16 @@ func (t *Trace) Write(w io.Writer, layout Layout) error {
 	if !known {
 		return fmt.Errorf("unknown layout %q; it must be %s or %s", layout, RowLayout, EventLayout)
 	}
-	header, records := t.records(slices.Clone(header))
+	sizeNames, sizes := t.sizeCells()
+	termNames, terms := t.termCells()
+	header = slices.Concat(header, sizeNames, termNames)
 	out := csv.NewWriter(w)
 	err := out.Write(header)
+	var record []string
 	write := func(id string, vm *VM, at Time, last string) {
-		record := records[vm.Flavor]
-		record[0], record[3], record[4] = sheet.Literal(id), formatSeconds(at), last
+		size := sizes[vm.Flavor]
+		record = append(record[:0], sheet.Literal(id), size[CPU], size[Mem], formatSeconds(at), last)
+		record = append(append(record, size[Mem+1:]...), terms[vm.Terms]...)
 		err = out.Write(record)
 	}
 	if layout == RowLayout {
@@ -71,6 +76,9 @@ func (t *Trace) Losses(layout Layout) (losses []string) {
 	if t.splits != (Splits{}) && t.splits != (&Trace{VMs: t.VMs}).Splits() {
 		losses = append(losses, "the file does not keep the boundaries of the overlaid splits")
 	}
+	if len(t.Extras) > 0 {
+		losses = append(losses, "extra resources are read back only where trace.extra names them: "+strings.Join(t.Extras, ", "))
+	}
 	if layout == EventLayout && !t.idsPair() {
 		losses = append(losses, "the ids do not tell running VMs apart, so the file has the VMs' numbers in their place")
 	}
@@ -84,26 +92,43 @@ func (t *Trace) Losses(layout Layout) (losses []string) {
 	return losses
 }
 
-// records adds to header the optional columns that t needs, and returns a record for each flavour.
-func (t *Trace) records(header []string) ([]string, [][]string) {
-	amount := func(q Quantity) string { return strconv.FormatFloat(q.Float(), 'f', -1, 64) }
-	records := make([][]string, len(t.Flavors))
-	for f, size := range t.Flavors {
-		records[f] = []string{"", amount(size[CPU]), amount(size[Mem]), "", ""}
-	}
-	addColumn := func(name string, cell func(Vector) string) {
-		header = append(header, name)
+// sizeCells returns the names of the columns that follow the usual five, and each flavour's cores, memory and cells in those.
+func (t *Trace) sizeCells() (names []string, cells [][]string) {
+	cells = make([][]string, len(t.Flavors))
+	asked := t.Resources()
+	for r := range Extra + len(t.Extras) {
+		if r < Extra && !slices.Contains(asked, r) {
+			continue
+		}
+		names = append(names, sheet.Literal(t.ResourceName(r)))
 		for f, size := range t.Flavors {
-			records[f] = append(records[f], cell(size))
+			cells[f] = append(cells[f], strconv.FormatFloat(size[r].Float(), 'f', -1, 64))
 		}
 	}
-	for _, r := range t.Resources()[Mem+1:] {
-		addColumn(ResourceNames[r], func(size Vector) string { return amount(size[r]) })
+	return names[Mem+1:], cells
+}
+
+// termCells returns the names of the last columns, which are those that some VM fills, and the cells of each of t.Terms.
+func (t *Trace) termCells() (names []string, cells [][]string) {
+	cells = make([][]string, len(t.Terms))
+	add := func(name, blank string, cell func(Terms) string) {
+		if !slices.ContainsFunc(t.Terms, func(terms Terms) bool { return cell(terms) != blank }) {
+			return
+		}
+		names = append(names, name)
+		for i, terms := range t.Terms {
+			cells[i] = append(cells[i], sheet.Literal(cell(terms)))
+		}
 	}
+	add("group", "", func(terms Terms) string { return terms.Group })
+	add("limit", "0", func(terms Terms) string { return strconv.Itoa(max(terms.Limit, 0)) })
+	add("labels", "", func(terms Terms) string { return string(terms.Accepts) })
+	add("split", "", func(terms Terms) string { return [...]string{SplitAlways: "true", SplitNever: "false"}[terms.Split] })
+	add("pinned", "false", func(terms Terms) string { return strconv.FormatBool(terms.Pinned) })
 	if t.Synthetic {
-		addColumn(sourceName, func(Vector) string { return syntheticName })
+		add(sourceName, "", func(Terms) string { return syntheticName })
 	}
-	return header, records
+	return names, cells
 }
 
 // idsPair reports whether ids can match deletions to creations: none is empty or shared by running VMs.

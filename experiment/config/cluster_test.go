@@ -69,7 +69,8 @@ func TestGroupsAndNodeListsChoosePMs(t *testing.T) {
 			t.Errorf("%s %v: %v, %v, want %v", c.cluster, c.sets, coresOf(got), err, c.want)
 		}
 	}
-	if listed := envtest.Must(layoutOf(t, "fading", "{nodes: a.csv}", nodeRows))(t); !reflect.DeepEqual(listed, envtest.Must(layoutOf(t, "fading", twoGroups, ""))(t)) {
+	listed := envtest.Must(layoutOf(t, "fading", "{nodes: a.csv}", nodeRows))(t)
+	if !reflect.DeepEqual(listed, envtest.Must(layoutOf(t, "fading", twoGroups, "", "cluster_args.names=[a, b, c]"))(t)) {
 		t.Errorf("the node list gives %+v", listed)
 	}
 }
@@ -90,19 +91,18 @@ func TestPowerComesFromTheTypeOrElseTheCluster(t *testing.T) {
 
 func TestBadClustersAreRefused(t *testing.T) {
 	for want, c := range map[string][]string{
-		"needs both cpu and mem":                   {"{groups: [{cpu: 1}]}", ""},
-		"limit of 1000000":                         {"{groups: [{count: 1e6, cpu: 1, mem: 1}, {cpu: 1, mem: 1}]}", ""},
-		"CPU has no effect":                        {twoGroups, "", "cluster_args.CPU=64"},
-		"set only one":                             {"{nodes: a.csv, groups: [{cpu: 1, mem: 1}]}", nodeRows},
-		`no row has "T5"`:                          {"{nodes: {path: a.csv, where: {model: [T4, T5]}}}", nodeRows},
-		"3 rows are chosen":                        {"{nodes: {path: a.csv, first: 4}}", nodeRows},
-		"a.csv:2: cpu: a PM cannot":                {"{nodes: a.csv}", "cpu,mem\n0,1\n"},
-		"a.csv:5: this looks like a row of totals": {"{nodes: a.csv}", nodeRows + "Total,96,192,4,\n"},
-		"no column cards":                          {"{nodes: {path: a.csv, gpu: {column: cards}}}", nodeRows},
-		"a.csv:2: a PM's power needs":              {"{nodes: a.csv}", "cpu,mem,peak_watts\n1,1,5\n"},
-		"only some groups":                         {"{groups: [{cpu: 1, mem: 1}, {cpu: 1, mem: 1, power: {peak: 1}}]}", ""},
-		"do not fall":                              {"{power: {idle: 300, peak: 200}}", ""},
-		"a.csv: there are two points":              {"{power: {profile: a.csv}}", "cpu,watts,throughput\n0,1,0\n0,1,0\n"},
+		"needs both cpu and mem":      {"{groups: [{cpu: 1}]}", ""},
+		"limit of 1000000":            {"{groups: [{count: 1e6, cpu: 1, mem: 1}, {cpu: 1, mem: 1}]}", ""},
+		"CPU has no effect":           {twoGroups, "", "cluster_args.CPU=64"},
+		"set only one":                {"{nodes: a.csv, groups: [{cpu: 1, mem: 1}]}", nodeRows},
+		`no row has "T5"`:             {"{nodes: {path: a.csv, where: {model: [T4, T5]}}}", nodeRows},
+		"3 rows are chosen":           {"{nodes: {path: a.csv, first: 4}}", nodeRows},
+		"a.csv:2: a PM cannot":        {"{nodes: a.csv}", "cpu,mem\n0,1\n"},
+		"no column cards":             {"{nodes: {path: a.csv, gpu: {column: cards}}}", nodeRows},
+		"a.csv:2: a PM's power needs": {"{nodes: a.csv}", "cpu,mem,peak_watts\n1,1,5\n"},
+		"only some groups":            {"{groups: [{cpu: 1, mem: 1}, {cpu: 1, mem: 1, power: {peak: 1}}]}", ""},
+		"do not fall":                 {"{power: {idle: 300, peak: 200}}", ""},
+		"a.csv: there are two points": {"{power: {profile: a.csv}}", "cpu,watts,throughput\n0,1,0\n0,1,0\n"},
 	} {
 		if _, err := layoutOf(t, "fading", c[0], c[1], c[2:]...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -112,13 +112,13 @@ func TestBadClustersAreRefused(t *testing.T) {
 
 func TestAlibabaGroupsAreNodesOfThePublishedList(t *testing.T) {
 	list := envtest.Must(os.ReadFile(envtest.Shared(t, "data/openb_node_list_all_node.csv")))(t)
-	const mapping = "path: a.csv, cpu: {column: cpu_milli, per: 1000}, mem: {column: memory_mib, per: 1024}"
+	const mapping = "path: a.csv, labels: model"
 	all := envtest.Must(layoutOf(t, "alibaba-gpu", "{nodes: {"+mapping+"}}", string(list)))(t)
 	if gpus := envtest.Must(env.NewCluster(all))(t).TotalCapacity()[trace.GPU].Float(); len(all.Machines) != 1523 || gpus != 6212 {
 		t.Errorf("%d nodes with %g GPUs", len(all.Machines), gpus)
 	}
 	chosen := envtest.Must(layoutOf(t, "alibaba-gpu", "{nodes: {"+mapping+", where: {sn: [openb-node-0000, openb-node-0228, openb-node-0233, openb-node-0244, openb-node-0259]}}}", string(list)))(t)
-	if !reflect.DeepEqual(chosen, envtest.Must(layoutOf(t, "alibaba-gpu", "{}", ""))(t)) {
+	if !reflect.DeepEqual(chosen.Machines, envtest.Must(layoutOf(t, "alibaba-gpu", "{}", ""))(t).Machines) {
 		t.Errorf("the nodes are %+v", chosen)
 	}
 }

@@ -130,9 +130,8 @@ func Load(algorithms []agents.Algorithm, layers ...settings.Layer) (*Config, err
 		}
 	}
 	if err := cmp.Or(
-		d.Blame("cluster_args", c.Cluster.resolve(d)),
+		c.Cluster.resolve(d, &c.Trace),
 		d.Blame("env_args", c.Env.resolve(d)),
-		d.Blame("trace", c.Trace.Validate()),
 		d.Blame("train", c.Train.validate()),
 	); err != nil {
 		return nil, err

@@ -139,7 +139,7 @@ func (r *run) restoreLearner(exported []byte, state *archive) error {
 }
 
 // mayChange lists the keys that cannot alter a run, or whose files are compared by content.
-var mayChange = []string{"trace.path", "train.init", "train.checkpoint_seconds", "train.compare", "eval.episodes", "eval.split", "eval.file"}
+var mayChange = []string{"cluster_args.names", "trace.path", "train.init", "train.checkpoint_seconds", "train.compare", "eval.episodes", "eval.split", "eval.file"}
 
 func (r *run) checkIdentity(saved identity) error {
 	old, err := config.Parse(r.Registry.Algorithms, "its config", []byte(saved.Config))

@@ -1,6 +1,8 @@
 package sheet
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,99 +16,94 @@ type Column int
 const Absent Column = -1
 
 const (
-	separators   = ",;\t"
 	maxTitleRows = 100
+	named        = 4 // the least score of a row that may be the one sought
 )
+
+var separators = []string{",", ";", "\t", "|", "  ", " "}
 
 // Header finds the first row that names every required column, and skips what is above it.
 // A name lists its aliases in order of preference, as in "mem|memory". Only the letters and digits
 // of a name count, in either case.
 func (r *Reader) Header(required ...string) error {
-	if r.err != nil {
-		return r.err
-	}
-	var best *headerRow
-	for _, separator := range []byte(separators) {
-		s, row := newSplitter(separator), headerRow{separator: separator, rest: r.unread, nextLine: 1}
-		for range maxTitleRows {
-			size, lines := s.split(row.rest, r.atEnd)
-			if size == 0 {
-				break
-			}
-			row.rest, row.line, row.nextLine = row.rest[size:], row.nextLine, row.nextLine+lines
-			row.names = make([]string, len(s.cells))
-			for i, cell := range s.cells {
-				row.names[i] = string(cell)
-			}
-			row.missing = slices.DeleteFunc(slices.Clone(required), func(name string) bool { return len(find(row.names, name)) > 0 })
-			if s.filled() > 0 && (best == nil || row.betterThan(best)) {
-				best = new(row)
-			}
-			if len(row.missing) == 0 {
-				break
-			}
+	r.BestHeader(func(names []string) (found int) {
+		for _, name := range required {
+			found += min(len(Find(names, name)), 1)
 		}
-	}
-	switch {
-	case best == nil:
-		r.failAt(1, "no header: the file is empty, or its first row is over %d bytes long or has an open quote", MaxLine)
-	case len(best.missing) > 0 && slices.Contains(r.unread, 0):
-		r.err = fmt.Errorf("%s: not a text file; save it as CSV in UTF-8", r.name)
-	case len(best.missing) > 0:
-		r.failAt(best.line, "the header has no column %s; it reads %.200q",
-			spelled(best.missing...), strings.Join(best.names, string(best.separator)))
-	default:
-		r.splitter, r.header = newSplitter(best.separator), best.names
-		r.unread, r.line, r.nextLine = best.rest, best.line, best.nextLine
+		return found
+	})
+	for _, name := range required {
+		r.Require(name)
 	}
 	return r.err
 }
 
-// headerRow is a row that may be the header, as one separator splits it.
-type headerRow struct {
-	separator      byte
-	names, missing []string
-	line, nextLine int
-	rest           []byte
-}
-
-func (h *headerRow) betterThan(other *headerRow) bool {
-	if len(h.missing) != len(other.missing) {
-		return len(h.missing) < len(other.missing)
+// BestHeader takes as the header the first of the top rows with the highest score, and skips what is above it.
+func (r *Reader) BestHeader(score func(names []string) int) {
+	skipped := r.start(func(names []string) int { return score(names)*named + min(len(names), 2) })
+	for i := 0; i <= skipped && r.err == nil; i++ {
+		r.cells, r.line, _ = r.next(nil) // start has read these rows once
 	}
-	return len(h.names) > len(other.names)
+	r.header = slices.Clone(r.cells)
 }
 
-// NoHeader names the columns of a file that has no header. Its first row must have a cell for each.
+// NoHeader names the columns of a file that has no header. Its rows must have a cell for each.
 func (r *Reader) NoHeader(names ...string) error {
-	if r.err != nil {
-		return r.err
+	r.header = names
+	r.start(func(cells []string) int { return named - max(len(cells)-len(names), len(names)-len(cells)) })
+	if r.err == nil && len(r.cells) != len(names) {
+		r.err = fmt.Errorf("%s: the rows do not have the %d columns named for it", r.name, len(names))
 	}
-	for _, separator := range []byte(separators) {
-		r.splitter, r.header = newSplitter(separator), names
-		for rest := r.unread; r.filled() == 0; {
-			size, _ := r.split(rest, r.atEnd)
-			if size == 0 {
-				break
-			}
-			rest = rest[size:]
-		}
-		if len(r.cells) == len(names) {
-			return nil
-		}
-	}
-	r.err = fmt.Errorf("%s: the first row does not have the %d columns named for it", r.name, len(names))
 	return r.err
 }
+
+// start chooses the separator that gives the best of the top rows, and returns the number of rows above that one.
+func (r *Reader) start(score func(cells []string) int) (above int) {
+	if r.err != nil {
+		return 0
+	}
+	head, _ := r.text.Peek(MaxLine) // Next meets any error again
+	if bytes.HasPrefix(head, []byte("PK\x03\x04")) {
+		var text bytes.Buffer
+		if err := r.workbookText(&text); err != nil {
+			r.err = fmt.Errorf("%s: cannot be read as an .xlsx workbook: %w", r.name, err)
+		}
+		head, r.text, r.marks[point].proven = text.Bytes(), bufio.NewReader(&text), true
+	} else if r.Worksheet = ""; bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 {
+		r.err = fmt.Errorf("%s: not a text file; save it as CSV in UTF-8, or as .xlsx", r.name)
+	}
+	best := 0
+	for _, separator := range separators {
+		if separator[0] == ' ' && !r.Aligned() && len(r.cells) > 1 && best >= named {
+			break // spaces are in every file, so they separate only where nothing else does
+		}
+		next := split(bytes.NewReader(head), separator)
+		for row := range maxTitleRows {
+			cells, _, err := next(nil)
+			if err != nil {
+				break
+			}
+			if filled(cells) > 0 && (r.cells == nil || score(cells) > best && (separator[0] != ' ' || score(cells) >= named)) {
+				best, above, r.separator, r.cells = score(cells), row, separator, slices.Clone(cells)
+			}
+		}
+	}
+	if r.cells == nil {
+		r.FailAt(1, "no header: the file is empty, or its first row is over %d bytes long", MaxLine)
+		return 0
+	}
+	r.next = split(r.text, r.separator)
+	return above
+}
+
+// Aligned reports whether spaces separate the cells.
+func (r *Reader) Aligned() bool { return strings.HasPrefix(r.separator, " ") }
 
 // Column returns the column with the given name, as Header understands names, or Absent.
 // Two columns of that name are an error.
 func (r *Reader) Column(name string) Column {
-	found := find(r.header, name)
-	if len(found) == 0 {
-		return Absent
-	}
-	if len(found) > 1 {
+	found := append(Find(r.header, name), Absent)
+	if len(found) > 2 {
 		r.Fail(found[0], "columns %d and %d both have this name; rename one", found[0]+1, found[1]+1)
 	}
 	return found[0]
@@ -114,32 +111,22 @@ func (r *Reader) Column(name string) Column {
 
 // Require is Column, but a column that is absent is an error.
 func (r *Reader) Require(name string) Column {
-	c := r.Column(name)
+	c, aliases := r.Column(name), strings.Split(name, "|")
 	if c == Absent {
-		r.Fail(c, "the header has no column %s", spelled(name))
+		r.Fail(c, "the header has no column %s; it reads %.200q", strings.Join(aliases[:min(len(aliases), 2)], " or "), strings.Join(r.header, r.separator))
 	}
 	return c
-}
-
-// spelled lists names for a message, each with its first two aliases at most.
-func spelled(names ...string) string {
-	list := make([]string, len(names))
-	for i, name := range names {
-		aliases := strings.Split(name, "|")
-		list[i] = strings.Join(aliases[:min(len(aliases), 2)], " or ")
-	}
-	return strings.Join(list, ", and no column ")
 }
 
 // Names returns the names of all columns, as the file spells them.
 func (r *Reader) Names() []string { return r.header }
 
-// find returns the columns that bear the first of name's aliases that any column bears.
-func find(header []string, name string) (found []Column) {
+// Find returns the columns that bear the first of name's aliases that any column bears.
+func Find(header []string, name string) (found []Column) {
 	for alias := range strings.SplitSeq(name, "|") {
-		alias = fold(alias)
+		alias = Fold(alias)
 		for i, cell := range header {
-			if fold(cell) == alias {
+			if alias != "" && Fold(cell) == alias {
 				found = append(found, Column(i))
 			}
 		}
@@ -150,7 +137,8 @@ func find(header []string, name string) (found []Column) {
 	return found
 }
 
-func fold(name string) string {
+// Fold returns the letters and digits of a name, in lower case.
+func Fold(name string) string {
 	return strings.Map(func(c rune) rune {
 		if unicode.IsLetter(c) || unicode.IsDigit(c) {
 			return unicode.ToLower(c)

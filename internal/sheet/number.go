@@ -10,13 +10,11 @@ import (
 
 // Float returns the finite number in column c. An empty cell is an error.
 func (r *Reader) Float(c Column) float64 {
-	x, ok := r.Number(c)
-	switch {
-	case ok:
-	case r.Has(c):
-		r.Fail(c, "%.40q is not a number", r.Bytes(c))
-	default:
+	x, ok := r.Number(c, r.Cell(c))
+	if !r.Has(c) {
 		r.Fail(c, "a number is missing")
+	} else if !ok {
+		r.Fail(c, "%.40q is not a number", r.Cell(c))
 	}
 	return x
 }
@@ -33,78 +31,40 @@ func (r *Reader) FloatOr(c Column, fallback float64) float64 {
 func (r *Reader) Int(c Column) int {
 	x := r.Float(c)
 	if x != math.Trunc(x) || math.Abs(x) >= 1<<53 {
-		r.Fail(c, "%.40q is not a whole number of at most 15 digits", r.Bytes(c))
+		r.Fail(c, "%.40q is not a whole number of at most 15 digits", r.Cell(c))
 		return 0
 	}
 	return int(x)
 }
 
-// Number returns the finite number in column c, and whether the cell holds one.
-func (r *Reader) Number(c Column) (float64, bool) {
-	cell := r.Bytes(c)
-	if len(cell) == 0 {
-		return 0, false
-	}
-	// Up to 15 digits and one mark: both operands of the division are exact, so it rounds correctly.
-	digits, mark := 0, -1
-	for i, b := range cell {
-		switch {
-		case b-'0' <= 9:
-			digits = digits*10 + int(b-'0')
-		case mark < 0 && i > 0 && (b == '.' || b == ','):
-			mark = i
-		default:
-			return r.unusualNumber(c)
-		}
-	}
-	decimals := len(cell) - mark - 1
-	switch {
-	case mark < 0 && len(cell) <= 15:
-		return float64(digits), true
-	case len(cell) > 16 || mark < 0:
-		return r.unusualNumber(c)
-	case !r.isDecimal(c, cell[mark], decimals == 3 && mark <= 3 && cell[0] != '0'):
-		return float64(digits), true
-	}
-	return float64(digits) / math.Pow10(decimals), true
-}
+var grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d*)?|(?:\.\d{3})+(?:,\d*)?|(?:[ '’\x{a0}\x{202f}]\d{3})+(?:[.,]\d*)?)$`)
 
-var (
-	plainNumber   = regexp.MustCompile(`^[-+]?(\d*)([.,]?)(\d*)([eE][-+]?\d+)?$`)
-	groupedNumber = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d*)?|(?:\.\d{3})+(?:,\d*)?|(?:[ '’\x{a0}\x{202f}]\d{3})+(?:[.,]\d*)?)$`)
-)
-
-// unusualNumber reads signs, exponents, long numbers and thousands separators.
-func (r *Reader) unusualNumber(c Column) (float64, bool) {
-	text := string(r.Bytes(c))
-	if text[0] != '.' && strings.IndexByte(text, '.') > 3 || !strings.ContainsAny(text, ".,") {
-		// No thousands can hide here, and these are the common cases: spare them the patterns.
-		if x, err := strconv.ParseFloat(text, 64); err == nil && !strings.ContainsAny(text, "xXnN_") {
-			return x, !strings.Contains(text, ".") || r.isDecimal(c, '.', false)
-		}
+// Number returns the finite number that text, from column c, spells, and whether it does.
+func (r *Reader) Number(c Column, text string) (float64, bool) {
+	whole, digits := 0, 0
+	for ; digits < len(text) && text[digits]-'0' <= 9; digits++ {
+		whole = whole*10 + int(text[digits]-'0')
 	}
-	if part := plainNumber.FindStringSubmatch(text); part != nil {
-		whole, mark, decimals, exponent := part[1], part[2], part[3], part[4]
-		doubtful := len(decimals) == 3 && exponent == "" && whole != "" && len(whole) <= 3 && whole[0] != '0'
-		if mark != "" && !r.isDecimal(c, mark[0], doubtful) {
-			text = strings.Replace(text, mark, "", 1)
+	if digits == len(text) && digits <= 15 {
+		return float64(whole), digits > 0
+	}
+	if digits <= 3 && len(text) >= digits+4 && grouped.MatchString(text) {
+		mark := string([]rune(strings.TrimLeft(text, "+-0123456789"))[0])
+		doubtful := strings.Contains(".,", mark) && len(text)-strings.Index(text, mark) == 4
+		if doubtful && r.isDecimal(c, mark) {
+			x, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+			return x, err == nil
 		}
-	} else if groupedNumber.MatchString(text) {
-		separator := []rune(strings.TrimLeft(text, "+-0123456789"))[0]
-		text = strings.ReplaceAll(text, string(separator), "")
-		switch {
-		case separator == '.' || strings.Contains(text, ","):
-			r.marks[comma].proven = true
-		case separator == ',' || strings.Contains(text, "."):
-			r.marks[point].proven = true
-		}
-	} else {
-		return 0, false
+		text = strings.ReplaceAll(text, mark, "")
+		r.marks[point].proven = r.marks[point].proven || mark == "," && !doubtful
+		r.marks[comma].proven = r.marks[comma].proven || mark == "." && !doubtful
 	}
 	x, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	if err != nil {
+	if err != nil || math.IsNaN(x-x) || strings.HasPrefix(text, "0x") {
 		return 0, false
 	}
+	r.marks[point].proven = r.marks[point].proven || strings.Contains(text, ".")
+	r.marks[comma].proven = r.marks[comma].proven || strings.Contains(text, ",")
 	return x, true
 }
 
@@ -114,25 +74,21 @@ const point, comma = 0, 1
 // mark may set off decimals or thousands; only the file's other numbers can tell which.
 type decimalMarks [2]struct {
 	proven bool // some number can be read only with this decimal mark
-	// The first doubtful number that was read with this decimal mark, before any proof.
-	text   string
-	line   int
-	column Column
+	// The first doubtful number that was read with this decimal mark.
+	text string
+	line int
 }
 
-// isDecimal reports whether mark, the only one in column c, sets off decimals.
-func (r *Reader) isDecimal(c Column, mark byte, doubtful bool) bool {
-	this, other := &r.marks[point], &r.marks[comma]
-	if mark == ',' {
-		this, other = other, this
-	}
+// isDecimal reports whether the mark in a doubtful number of column c sets off decimals.
+func (r *Reader) isDecimal(c Column, mark string) bool {
+	this := &r.marks[strings.Index(".,", mark)]
 	switch {
-	case !doubtful:
-		this.proven = true
-	case other.proven && !this.proven && mark == ',' && r.separator == ',':
+	case r.Thousands != "":
+		return mark != r.Thousands
+	case mark == "," && r.separator == "," && r.marks[point].proven && !this.proven:
 		return false
 	case this.text == "":
-		this.text, this.line, this.column = string(r.Bytes(c)), r.line, c
+		this.text, this.line = fmt.Sprintf("%s: %q", r.header[c], r.Cell(c)), r.line
 	}
 	return true
 }
@@ -141,19 +97,25 @@ func (r *Reader) isDecimal(c Column, mark byte, doubtful bool) bool {
 func (r *Reader) doubt() string {
 	for _, mark := range r.marks {
 		if mark.line == r.line && mark.text != "" && !mark.proven {
-			return fmt.Sprintf(" (%q is read as having decimals; write thousands without a separator)", mark.text)
+			return fmt.Sprintf(" (%s is read as having decimals; %s)", mark.text, r.thousandsHint())
 		}
 	}
 	return ""
 }
 
+func (r *Reader) thousandsHint() string {
+	if r.Section == "" {
+		return "write thousands without a separator"
+	}
+	return "set " + r.Section + `.thousands to the mark of thousands, "," or "."`
+}
+
 // checkMarks refuses a file whose doubtful numbers nothing has confirmed as decimals.
 func (r *Reader) checkMarks() {
 	for i, mark := range r.marks {
-		usual := i == point && r.separator != ';'
+		usual := i == point && r.separator != ";"
 		if mark.text != "" && (r.marks[1-i].proven || !mark.proven && !usual) {
-			r.failAt(mark.line, "%s: %q is ambiguous: its mark may set off decimals or thousands; "+
-				"save the file with commas between cells, decimal points and no thousands separators", r.header[mark.column], mark.text)
+			r.FailAt(mark.line, "%s is ambiguous: its mark may set off decimals or thousands; %s", mark.text, r.thousandsHint())
 		}
 	}
 }

@@ -1,6 +1,6 @@
-// Package sheet reads CSV files as people save them: gzipped or not, in UTF-8 or UTF-16, with any
-// line ending, separated by commas, semicolons or tabs, with a title above the header, with empty
-// rows, and with decimal points or commas. What is ambiguous is refused.
+// Package sheet reads tables as people save them: a workbook, or text that may be gzipped, in UTF-8
+// or UTF-16, with any line ending, and with commas, semicolons, tabs, pipes or spaces between cells.
+// There may be a title above the header, empty rows, and decimal commas. What is ambiguous is refused.
 //
 // A Reader keeps its first error, so a caller reads cells freely and checks Err after the last row.
 // Errors read "file:line: column: cause".
@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -26,22 +27,25 @@ const (
 
 // Reader reads the rows of one file. Call Header or NoHeader, then Next until it returns false.
 type Reader struct {
-	name   string
-	file   io.Closer
-	size   int64            // of the file as stored, or 0 if unknown
-	stored io.LimitedReader // counts down the bytes taken from the file
-	text   io.LimitedReader // counts down the bytes of text
-	buffer []byte
-	unread []byte // the tail of buffer that Next has not reached
-	atEnd  bool   // no text follows unread
+	// Worksheet names the sheet of a workbook. If it is empty, it becomes that of the first.
+	Worksheet string
+	Thousands string // the mark that sets off thousands, if it is known
+	DateOrder DateOrder
+	Section   string // where a config sets those three, for errors; empty if nowhere
 
-	splitter
-	header   []string
-	line     int // where the current row starts
-	nextLine int
-	marks    decimalMarks
-	dates    dateReader
-	err      error
+	name         string
+	file         io.Closer
+	size         int64            // of the file as stored, or 0 if unknown
+	stored, read io.LimitedReader // count down the bytes taken from the file, and the bytes of text
+	text         *bufio.Reader
+
+	separator     string
+	next          rowSource
+	header, cells []string
+	line          int // where the current row starts
+	marks         decimalMarks
+	dateLayout    string // the one that fitted last
+	err           error
 }
 
 // Open opens the file at path.
@@ -60,18 +64,17 @@ func Open(path string) (*Reader, error) {
 
 // NewReader reads from source, which errors call name.
 func NewReader(name string, source io.Reader) *Reader {
-	r := &Reader{name: name, stored: io.LimitedReader{R: source, N: maxSize + 1}, buffer: make([]byte, MaxLine), nextLine: 1}
+	r := &Reader{name: name, stored: io.LimitedReader{R: source, N: maxSize}}
 	buffered := bufio.NewReader(&r.stored)
 	source = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
 		var err error
 		if source, err = gzip.NewReader(buffered); err != nil {
 			r.err = fmt.Errorf("%s: damaged gzip file: %w", name, err)
-			return r
 		}
 	}
-	r.text = io.LimitedReader{R: transform.NewReader(source, unicode.BOMOverride(transform.Nop)), N: maxSize + 1}
-	r.fill()
+	r.read = io.LimitedReader{R: transform.NewReader(source, unicode.BOMOverride(transform.Nop)), N: maxSize}
+	r.text = bufio.NewReaderSize(&r.read, MaxLine)
 	return r
 }
 
@@ -82,47 +85,23 @@ func (r *Reader) Close() {
 	}
 }
 
-// fill moves the unread text to the front of the buffer and reads more behind it.
-func (r *Reader) fill() {
-	n := copy(r.buffer, r.unread)
-	if n == len(r.buffer) {
-		r.failAt(r.nextLine, "the row is longer than the limit of %d bytes; is a quote left open?", MaxLine)
-	}
-	for n < len(r.buffer) && !r.atEnd && r.err == nil {
-		more, err := r.text.Read(r.buffer[n:])
-		n += more
-		switch {
-		case r.text.N <= 0 || r.stored.N <= 0:
-			r.err = fmt.Errorf("%s: holds more than the limit of %d GiB of text", r.name, maxSize>>30)
-		case errors.Is(err, io.EOF):
-			r.atEnd = true
-		case err != nil:
-			r.err = fmt.Errorf("%s: cannot be read to its end: %w", r.name, err)
-		}
-	}
-	r.unread = r.buffer[:n]
-}
-
 // Next moves to the next row that is not empty. It returns false at the end or after an error.
 func (r *Reader) Next() bool {
 	for r.err == nil {
-		size, lines := r.split(r.unread, r.atEnd)
-		switch {
-		case size > 0:
-			r.unread = r.unread[size:]
-			r.line, r.nextLine = r.nextLine, r.nextLine+lines
-			if filled := r.filled(); filled > len(r.header) {
-				r.failAt(r.line, "the row has %d cells but the header has %d; quote any cell that holds %q", filled, len(r.header), r.separator)
-			} else if filled > 0 {
-				return true
-			}
-		case !r.atEnd:
-			r.fill()
-		case len(r.unread) > 0:
-			r.failAt(r.nextLine, "a quote is never closed")
-		default:
+		cells, line, err := r.next(r.header)
+		switch n := filled(cells); {
+		case r.read.N <= 0 || r.stored.N <= 0:
+			r.err = fmt.Errorf("%s: holds more than the limit of %d GiB of text", r.name, maxSize>>30)
+		case errors.Is(err, io.EOF):
 			r.checkMarks()
 			return false
+		case err != nil:
+			r.FailAt(line, "%v", err)
+		case n > len(r.header):
+			r.FailAt(line, "the row has %d cells but the header has %d; quote any cell that holds %q", n, len(r.header), r.separator)
+		case n > 0:
+			r.cells, r.line = cells, line
+			return true
 		}
 	}
 	return false
@@ -136,8 +115,8 @@ func (r *Reader) Progress() float64 {
 	if r.size == 0 {
 		return 1
 	}
-	text := float64(maxSize + 1 - r.text.N)
-	return float64(maxSize+1-r.stored.N) / float64(r.size) * (text - float64(len(r.unread))) / text
+	text := float64(maxSize - r.read.N)
+	return float64(maxSize-r.stored.N) / float64(r.size) * (1 - float64(r.text.Buffered())/text)
 }
 
 // Err returns the first error. Some ambiguities show only once Next has returned false.
@@ -148,11 +127,55 @@ func (r *Reader) Fail(c Column, format string, args ...any) {
 	if c != Absent {
 		format, args = "%s: "+format, append([]any{r.header[c]}, args...)
 	}
-	r.failAt(r.line, "%s%s", fmt.Sprintf(format, args...), r.doubt())
+	r.FailAt(r.line, "%s%s", fmt.Sprintf(format, args...), r.doubt())
 }
 
-func (r *Reader) failAt(line int, format string, args ...any) {
+// FailAt is Fail for a whole row, on any line.
+func (r *Reader) FailAt(line int, format string, args ...any) {
 	if r.err == nil {
 		r.err = fmt.Errorf("%s:%d: %s", r.name, line, fmt.Sprintf(format, args...))
 	}
+}
+
+// Cell returns the cell in column c, trimmed and unquoted.
+func (r *Reader) Cell(c Column) string {
+	if uint(c) >= uint(len(r.cells)) {
+		return ""
+	}
+	return r.cells[c]
+}
+
+// Has reports whether the cell in column c is not empty.
+func (r *Reader) Has(c Column) bool { return r.Cell(c) != "" }
+
+// Short reports whether the row ends before column c. Such a cell reads as empty.
+func (r *Reader) Short(c Column) bool { return int(c) >= len(r.cells) }
+
+// RefuseTotal fails if the current row is one of totals, which would otherwise pass for an item.
+func (r *Reader) RefuseTotal() {
+	if strings.EqualFold(r.Cell(0), "total") {
+		r.Fail(Absent, "this looks like a row of totals; delete it, or rename it if it is not")
+	}
+}
+
+// Text returns the cell in column c, undoing Literal.
+func (r *Reader) Text(c Column) string {
+	cell := r.Cell(c)
+	if strings.HasPrefix(cell, "'") && isFormula(cell) {
+		return cell[1:]
+	}
+	return cell
+}
+
+// Literal puts an apostrophe before text that a spreadsheet would run as a formula.
+func Literal(text string) string {
+	if isFormula(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// isFormula looks past apostrophes, so that Literal can always be undone.
+func isFormula(text string) bool {
+	return strings.IndexAny(strings.TrimLeft(text, "'"), "=+-@\t\r") == 0
 }

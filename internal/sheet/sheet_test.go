@@ -71,7 +71,8 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	const header = "name,size\n"
 	for _, c := range [][2]string{
 		{"", "f.csv:1: no header"},
-		{"PK\x03\x04\x14\x00\x00\x00workbook", "f.csv: not a text file"},
+		{"PK\x03\x04\x14\x00\x00\x00workbook", "f.csv: cannot be read as an .xlsx"},
+		{"\xd0\xcf\x11\xe0\x00\x00", "f.csv: not a text file"},
 		{"title\nname,weight\n", "f.csv:2: the header has no column size or amount"},
 		{"name,size,Size\n", "f.csv:1: size: columns 2 and 3"},
 		{header + "\"a\nb\",1\r\n\r\nc,x\n", `f.csv:5: size: "x" is not a number`},
@@ -125,7 +126,7 @@ func TestRowsSurviveEveryCutByTheBuffer(t *testing.T) {
 
 func TestTooMuchTextIsRefused(t *testing.T) {
 	r := NewReader("f.csv", strings.NewReader(gzipped("name\n"+strings.Repeat("\n", 2*MaxLine))))
-	r.text.N = MaxLine / 2 // as if nearly maxSize had been read
+	r.read.N = MaxLine / 2 // as if nearly maxSize had been read
 	if r.Header("name") != nil || r.Next() || r.Err() == nil || !strings.Contains(r.Err().Error(), "16 GiB") {
 		t.Errorf("got %v", r.Err())
 	}
@@ -174,7 +175,7 @@ func TestDatesReadInEveryCommonForm(t *testing.T) {
 	} {
 		r := column(t, cell)
 		r.Next()
-		if got, ok := r.Date(0, ""); !ok || !got.Equal(want) {
+		if got, ok := r.Date(0); !ok || !got.Equal(want) {
 			t.Errorf("%s read as %v (%v)", cell, got, r.Err())
 		}
 	}
@@ -186,10 +187,10 @@ func TestDayAndMonthAreNeverGuessed(t *testing.T) {
 		first, want string
 	}{{"", "1/1/2024", "ambiguous"}, {"", "13/1/2024", "February"}, {"", "1/13/2024", "January"}, {DayFirst, "1/1/2024", "February"}} {
 		r := column(t, c.first, "1/2/2024")
-		r.SetDateOrder(c.order)
+		r.DateOrder = c.order
 		var last time.Time
 		for r.Next() {
-			last, _ = r.Date(0, "")
+			last, _ = r.Date(0)
 		}
 		if got := fmt.Sprint(last.Month(), r.Err()); !strings.Contains(got, c.want) || (r.Err() != nil) != (c.want == "ambiguous") {
 			t.Errorf("%+v: got %s", c, got)

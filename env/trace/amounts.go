@@ -1,0 +1,322 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/vmsched/vmsched/internal/sheet"
+)
+
+// maxAmount, in cores, GB or GPUs, keeps sums of requests far from overflow.
+const maxAmount = 1_000_000
+
+// amountReader reads the amounts of one resource.
+type amountReader struct {
+	Measure
+	resource int
+	key      string
+	// columns holds each column that could be meant. They must agree in every row.
+	columns    []amountColumn
+	times      sheet.Column
+	nodes      sheet.Column // Slurm's number of nodes, for memory given per node
+	match      *regexp.Regexp
+	kubernetes bool   // a cell has had a suffix like Gi
+	letterCell string // the first with a suffix like G that was read in 1,024s for want of better knowledge
+	// Of the cells with no known unit: how many there are, how many are implausibly large, and the first of those.
+	bare, large, largeLine int
+	largeCell              string
+}
+
+type amountColumn struct {
+	sheet.Column
+	per float64 // 0 if neither the config nor the header gives a unit
+}
+
+// namesOf returns the columns whose names say that they hold a resource.
+func namesOf(resource int, names []string) (found []sheet.Column) {
+	for c, name := range names {
+		if base, _ := unitsOf(resource).cut(name); len(name) < 64 && resourceNames[resource].MatchString(base) {
+			found = append(found, sheet.Column(c))
+		}
+	}
+	return found
+}
+
+func (t *Table) findSizes() {
+	keys, measures := t.mapping.measures()
+	for r, m := range measures {
+		var columns []sheet.Column
+		if r >= Extra {
+			m.Column = cmp.Or(m.Column, strings.TrimPrefix(keys[r], "extra."))
+		} else if m.Column == "" {
+			columns = t.withoutSockets(namesOf(r, t.Names()), r)
+		}
+		if a := t.newAmountReader(r, keys[r], m, columns); len(a.columns) > 0 {
+			t.sizes = append(t.sizes, a)
+		} else if m.Column == "" && (r == CPU || m.isSet()) {
+			t.lacks(keys[r], keys[r])
+		}
+	}
+}
+
+// withoutSockets narrows the columns that could hold the cores, where the header shows which count sockets.
+func (t *Table) withoutSockets(columns []sheet.Column, resource int) []sheet.Column {
+	has := func(pattern *regexp.Regexp) bool {
+		return slices.ContainsFunc(t.Names(), func(name string) bool { return pattern.MatchString(sheet.Fold(name)) })
+	}
+	cores := slices.DeleteFunc(slices.Clone(columns), func(c sheet.Column) bool { return !strings.Contains(sheet.Fold(t.Names()[c]), "core") })
+	switch {
+	case resource != CPU || len(cores) != 1:
+	case has(coresPerSocket) && len(columns) > 1:
+		t.notes = append(t.notes, fmt.Sprintf("the cores are read from the column %q; %s.cpu names another", t.Names()[cores[0]], t.Section))
+		return cores
+	case has(socketNames) && !has(coresPerSocket) && len(columns) == 1:
+		t.Fail(cores[0], "beside a column of sockets, these may be the cores of one socket or of all; set %[1]s.cpu.column to this column, and %[1]s.cpu.times to the sockets if they multiply it", t.Section)
+	}
+	return columns
+}
+
+// newAmountReader reads the given columns, or else the one that m names.
+func (t *Table) newAmountReader(resource int, key string, m Measure, columns []sheet.Column) amountReader {
+	a := amountReader{Measure: m, resource: resource, key: key, times: sheet.Absent, nodes: t.Column("nnodes|allocnodes|reqnodes")}
+	for _, c := range columns {
+		t.use(key, c)
+	}
+	if len(columns) == 0 {
+		c := t.Find(key, m.Column, "")
+		if c == sheet.Absent {
+			return a
+		}
+		columns = []sheet.Column{c}
+	}
+	var timesUnit float64
+	if a.times = t.Find(key+".times", cmp.Or(m.Times, Unread), ""); a.times != sheet.Absent {
+		_, timesUnit = unitsOf(resource).cut(t.Names()[a.times])
+	}
+	for _, c := range columns {
+		_, unit := unitsOf(resource).cut(t.Names()[c])
+		a.columns = append(a.columns, amountColumn{c, cmp.Or(m.Per, unit, timesUnit)})
+	}
+	if m.Match != "" {
+		a.match = regexp.MustCompile(m.Match) // validate has compiled it
+	}
+	return a
+}
+
+// FindAmount returns a function that reads, in the current row, an amount of a resource that is not
+// the row's size, such as a reserve. It also reports whether the row has one.
+func (t *Table) FindAmount(key string, resource int, m Measure, usual string) func() (float64, bool) {
+	var columns []sheet.Column
+	if m.Column == "" {
+		columns = sheet.Find(unitsOf(resource).bases(t.Names()), usual)
+	}
+	a := t.newAmountReader(resource, key, m, columns)
+	return func() (float64, bool) { return a.read(t) }
+}
+
+// readSizes sets Amounts. A row that lacks its CPU or its memory has no size; any other resource is then 0.
+func (t *Table) readSizes() {
+	t.sized = true
+	for i := range t.sizes {
+		a := &t.sizes[i]
+		x, ok := a.read(t)
+		t.Amounts[a.resource] = x
+		t.sized = t.sized && (ok || a.resource > Mem)
+	}
+}
+
+// read returns the amount in the current row, and whether there is one.
+func (a *amountReader) read(t *Table) (amount float64, present bool) {
+	var first sheet.Column
+	for i := 0; i < len(a.columns); i++ {
+		c := a.columns[i]
+		x, has, valid := a.cell(t, c)
+		switch {
+		case !valid && len(a.columns) > 1: // it holds text, such as the name of a model
+			t.uses[c.Column], a.columns = "", slices.Delete(a.columns, i, i+1)
+			i--
+		case !valid:
+			t.Fail(c.Column, "%.40q is not a number or an amount like 500m or 2Gi; give it a number in %[2]s.%[3]s.values, or set %[2]s.%[3]s to another column, or to none", t.Cell(c.Column), t.Section, a.key)
+		case x < 0:
+			t.Fail(c.Column, "%.40s is negative; %s.%s.values can give it another meaning", t.Cell(c.Column), t.Section, a.key)
+		case has && !present:
+			amount, present, first = x, true, c.Column
+		case has && math.Abs(x-amount) > amount/100:
+			t.Fail(sheet.Absent, "the columns %q and %q could both be %s, and they differ; set %s.%[3]s to the right one", t.Names()[first], t.Names()[c.Column], a.key, t.Section)
+		}
+	}
+	if a.times != sheet.Absent && present {
+		if present = !t.Missing(a.times); !present {
+			return 0, false
+		}
+		amount *= t.Float(a.times)
+	}
+	if amount > maxAmount || amount < 0 {
+		t.Fail(first, "%g is not from 0 to the limit of %d; set %s.%s.per if it is in a smaller unit", amount, maxAmount, t.Section, a.key)
+		return 0, false
+	}
+	return amount, present
+}
+
+// cell returns the amount in one column, whether the cell has one, and whether it makes sense.
+func (a *amountReader) cell(t *Table, c amountColumn) (x float64, has, valid bool) {
+	text := t.Cell(c.Column)
+	if a.match != nil {
+		found := a.match.FindStringSubmatch(text)
+		if found == nil {
+			return 0, false, true
+		}
+		text = found[1]
+	}
+	if len(a.Values) > 0 {
+		if x, listed := a.Values[text]; listed {
+			return x / cmp.Or(c.per, 1), true, true
+		}
+	}
+	if isPlaceholder(text) {
+		return 0, text == "<none>", true // kubectl's word for a request that is not made
+	}
+	if !a.isList(t, text) {
+		x, valid = a.quantity(t, c, text)
+		return x, true, valid
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		amount, valid := a.quantity(t, c, strings.TrimSpace(part))
+		if !valid && part != "<none>" {
+			return 0, true, false
+		}
+		x += amount
+	}
+	return x, true, true
+}
+
+var listed = regexp.MustCompile(`[\pL>],`)
+
+// isList reports whether the commas in text part the requests of a pod's containers, as kubectl writes them.
+func (a *amountReader) isList(t *Table, text string) bool {
+	if strings.IndexByte(text, ',') < 0 {
+		return false
+	}
+	counts := a.resource == CPU || a.resource == GPU
+	return listed.MatchString(text) || counts && (strings.HasSuffix(text, "m") || t.Aligned() || t.mapping.Kilo == 1000)
+}
+
+var (
+	withUnit  = regexp.MustCompile(`^(.*[\d.])[\s\x{a0}\x{202f}]*(\pL+)$`)
+	countUnit = regexp.MustCompile(`(?i)^(v?cpus?|cores?|gpus?|x)$`)
+	// byteUnit matches a prefix, the signs of bytes, and Slurm's letter for "per core" or "per node".
+	byteUnit = regexp.MustCompile(`(?i)^([kmgtp]?)(i?)(b|bytes?)?([cn]?)$`)
+)
+
+// quantity reads a number that may have a unit.
+func (a *amountReader) quantity(t *Table, c amountColumn, text string) (float64, bool) {
+	const gb = 1 << 30
+	if x, ok := t.Number(c.Column, text); ok {
+		switch {
+		case c.per != 0:
+			return x / c.per, true
+		case x > maxAmount && (a.resource == Mem || a.resource == Disk) && (a.kubernetes || t.mapping.Kilo == 1000):
+			return x / gb, true
+		}
+		a.judge(t, text, x)
+		return x, true
+	}
+	part := withUnit.FindStringSubmatch(text)
+	if part == nil {
+		return 0, false
+	}
+	x, ok := t.Number(c.Column, part[1])
+	suffix, scale := part[2], 1.0
+	switch unit := byteUnit.FindStringSubmatch(suffix); {
+	case countUnit.MatchString(suffix):
+		suffix = ""
+	case a.resource == CPU || a.resource == GPU:
+		ok = ok && slices.Contains([]string{"m", "u", "n"}, suffix)
+	case suffix == "m" && a.resource >= Extra:
+	case suffix == "m" && x > maxAmount: // Kubernetes writes a fraction of a byte so; others mean megabytes
+		scale = 1.0 / gb
+	case unit == nil:
+		return 0, false
+	default:
+		suffix, scale = a.byteSuffix(t, text, unit), 1.0/gb
+		if each := strings.ToLower(unit[4]); each == "c" {
+			scale *= t.Amounts[CPU]
+		} else if each == "n" {
+			scale *= t.FloatOr(a.nodes, 1)
+		}
+	}
+	q, err := resource.ParseQuantity(strconv.FormatFloat(x, 'f', -1, 64) + suffix)
+	return q.AsApproximateFloat64() * scale, ok && err == nil
+}
+
+// byteSuffix returns Kubernetes' spelling of a unit that byteUnit has matched. A bare letter, as in
+// 48G, counts in thousands there and in 1,024s everywhere else.
+func (a *amountReader) byteSuffix(t *Table, text string, unit []string) string {
+	prefix, bareLetter := strings.ToUpper(unit[1]), len(unit[0]) == 1 && unit[0] != "m"
+	a.kubernetes = a.kubernetes || unit[2] != "" && unit[3] == ""
+	switch kilo := t.mapping.Kilo; {
+	case prefix == "":
+		return ""
+	case bareLetter && (kilo == 1000 || kilo == 0 && a.kubernetes):
+		return strings.Replace(prefix, "K", "k", 1)
+	case bareLetter && kilo == 0:
+		a.letterCell = cmp.Or(a.letterCell, text)
+	case a.kubernetes && a.letterCell != "":
+		t.Fail(sheet.Absent, "%q counts in thousands if this file is from Kubernetes, as %q suggests, and else in 1,024s; set %s.kilo to 1000 or 1024", a.letterCell, text, t.Section)
+	}
+	return prefix + "i"
+}
+
+// judge counts an amount of no known unit, and whether it is too large to be cores or GB.
+func (a *amountReader) judge(t *Table, text string, x float64) {
+	const cores, gbPerCore = 1000, 200
+	a.bare++
+	if a.resource == Mem && x >= gbPerCore*max(t.Amounts[CPU], 1) || (a.resource == CPU || a.resource == GPU) && x >= cores {
+		if a.large++; a.large == 1 {
+			a.largeCell, a.largeLine = text, t.Line()
+		}
+	}
+}
+
+// checkUnits refuses a column of no known unit in which most amounts are implausibly large.
+func (t *Table) checkUnits() {
+	for _, a := range t.sizes {
+		if a.large*2 <= a.bare {
+			continue
+		}
+		unit, per := "thousandths", 1000
+		if a.resource == Mem {
+			unit, per = "MB", 1024
+		}
+		t.FailAt(a.largeLine, "%s: %s %s looks like %s; set %s.%s.per to %d if it is, or to 1 if it is not",
+			t.Names()[a.columns[0].Column], a.largeCell, UnitNames[a.resource], unit, t.Section, a.key, per)
+	}
+}
+
+// Request returns the size of the current row as that of a VM. An amount between two Quantities is
+// rounded down, so that 48 VMs that each ask for 1/48 of a PM fit on it.
+func (t *Table) Request() (size Vector) {
+	for i := range t.sizes {
+		r := t.sizes[i].resource
+		x := t.Amounts[r]
+		if whole := Quantity(x); float64(whole) == x {
+			size[r] = whole * Unit
+		} else if size[r] = Amount(x); math.Abs(size[r].Float()-x) > 1e-9 {
+			size[r] = 2 * Quantity(x*float64(Unit/2))
+			t.tally.add(roundedRequest, t.Line())
+		}
+	}
+	return size
+}
+
+// Reads reports whether the file has a column for a resource.
+func (t *Table) Reads(resource int) bool {
+	return slices.ContainsFunc(t.sizes, func(a amountReader) bool { return a.resource == resource })
+}
