@@ -30,7 +30,7 @@ func (Energy) risk(e *Env) float64 {
 	const awakeCharge = 0.01 // for each PM that is needlessly awake
 	needless := e.cluster.on
 	if e.sim.Traits.Objective.Bounded {
-		needless -= e.sim.fewestPMs(&e.cluster)
+		needless -= e.sim.FewestPMs(&e.cluster)
 	}
 	return e.fragmentationRisk() + awakeCharge*float64(needless)
 }
@@ -46,7 +46,7 @@ func (l Layout) linearPower() (LinearPower, bool) {
 // leastWatts returns the power of a pool's PMs if only as many are awake as its demand needs.
 func (e *Env) leastWatts() float64 {
 	p, total := &e.sim.linearPower, &e.cluster.total
-	awake := float64(e.sim.fewestPMs(&e.cluster))
+	awake := float64(e.sim.FewestPMs(&e.cluster))
 	busy := float64(total.capacity[trace.CPU]-total.free[trace.CPU]) / float64(e.sim.largestPM[trace.CPU])
 	return p.Sleep*(float64(e.pms)-awake) + p.Idle*awake + (p.Peak-p.Idle)*busy
 }

@@ -52,7 +52,7 @@ func (Fleet) misfit(*Env) bool { return true }
 
 func (Fleet) placed(e *Env) {
 	e.totals.PMsPeak = max(e.totals.PMsPeak, e.cluster.on)
-	e.totals.FewestPeak = max(e.totals.FewestPeak, e.sim.fewestPMs(&e.cluster))
+	e.totals.FewestPeak = max(e.totals.FewestPeak, e.sim.FewestPMs(&e.cluster))
 }
 
 // elapse shares the time out among the stretches. Each sums PMs times the share of it that they last.
@@ -64,7 +64,7 @@ func (Fleet) elapse(e *Env, to trace.Time) {
 		e.totals.Stretches = slices.Grow(e.totals.Stretches, Stretches)[:Stretches]
 		clear(e.totals.Stretches)
 	}
-	on, fewest := float64(e.cluster.on), float64(e.sim.fewestPMs(&e.cluster))
+	on, fewest := float64(e.cluster.on), float64(e.sim.FewestPMs(&e.cluster))
 	e.fewestTime += fewest * float64(to-e.cluster.Now)
 	perTime := Stretches / float64(e.stage.lastArrival-e.since)
 	from, until := float64(e.cluster.Now-e.since)*perTime, float64(to-e.since)*perTime
@@ -79,7 +79,7 @@ func (Fleet) elapse(e *Env, to trace.Time) {
 func (Fleet) tally(e *Env, o *Outcome) {
 	c := &e.cluster
 	o.PMs, o.PMHours, o.Capacity = c.on, o.AwakeHours, e.onCapacity
-	o.PMsOn, o.Fewest = float64(c.on), float64(e.sim.fewestPMs(c))
+	o.PMsOn, o.Fewest = float64(c.on), float64(e.sim.FewestPMs(c))
 	if elapsed := float64(c.Now - e.since); elapsed > 0 {
 		o.PMsOn, o.Fewest = e.onTime/elapsed, e.fewestTime/elapsed
 	}
@@ -102,8 +102,8 @@ func (Fleet) charge(t *Transition) float64 {
 
 func (Fleet) risk(*Env) float64 { return 0 }
 
-// fewestPMs returns the fewest PMs that could hold what is allocated in c, if it were pooled.
-func (s *Simulator) fewestPMs(c *Cluster) (fewest int) {
+// FewestPMs returns the fewest PMs that could hold what is allocated in c, if it were pooled.
+func (s *Simulator) FewestPMs(c *Cluster) (fewest int) {
 	for r, capacity := range &s.largestPM {
 		if used := c.total.capacity[r] - c.total.free[r]; capacity > 0 && used > trace.Quantity(fewest)*capacity {
 			fewest = int((used + capacity - 1) / capacity)
