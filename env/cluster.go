@@ -177,6 +177,9 @@ func (c *Cluster) TotalUsed() trace.Vector {
 // On reports whether a PM holds a VM.
 func (c *Cluster) On(pm int) bool { return c.pms[pm].vms > 0 || c.pms[pm].foreign }
 
+// Barred reports whether a PM takes no VM: it is closed or, in an elastic cluster, off and not the next of its type.
+func (c *Cluster) Barred(pm int) bool { return c.pms[pm].barred }
+
 // PMsOn returns the number of PMs that hold a VM.
 func (c *Cluster) PMsOn() int { return c.on }
 

@@ -14,56 +14,16 @@ import (
 	"github.com/vmsched/vmsched/internal/envtest"
 )
 
-const rdma = trace.Extra
-
-// randomLayout returns mixed machines with cards, labels and an extra resource, a few of them closed.
-func randomLayout(rng *rand.Rand, pms int) env.Layout {
-	l := env.Layout{Nodes: 1 + rng.IntN(2), SplitAbove: trace.Amount(float64(2 + rng.IntN(8)))}
-	for range pms {
-		size := trace.Size(float64(8+4*rng.IntN(2)), 16)
-		size[trace.GPU], size[rdma] = trace.Amount(float64(2*rng.IntN(2))), trace.Amount(4)
-		l.Machines = append(l.Machines, env.Machine{Capacity: size, Labels: []trace.Labels{"a", "b"}[rng.IntN(2)], Closed: rng.IntN(10) == 0})
-	}
-	first := &l.Machines[0]
-	first.Capacity[trace.GPU], first.Labels, first.Closed = trace.Amount(3), "a|b", false
-	return l
-}
-
-func randomRequest(rng *rand.Rand) (size trace.Vector, terms trace.Terms) {
-	size = trace.Size(float64(1+rng.IntN(10))/2, float64(rng.IntN(12)))
-	switch rng.IntN(12) {
-	case 0, 1:
-		size[trace.GPU] = trace.Amount([]float64{0.3, 0.6, 1, 2, 3}[rng.IntN(5)])
-	case 2:
-		size[rdma] = trace.Amount(3)
-	case 3, 4:
-		terms.Group = fmt.Sprint(rng.IntN(2))
-		terms.Limit = 1 + len(terms.Group)*int(terms.Group[0]-'0')
-	case 5:
-		terms.Accepts, terms.Split = "b|c", trace.Splitting(rng.IntN(3))
-	}
-	return size, terms
-}
-
 // randomSimulator returns any scenario on a random layout, with a trace that crowds it.
 func randomSimulator(t *testing.T, rng *rand.Rand, pms int) *env.Simulator {
 	expansion := env.Expansion{By: 1 + rng.IntN(2), Above: 0.9 * float64(rng.IntN(2))}
-	s := env.Scenario{Layout: randomLayout(rng, pms)}
+	s := env.Scenario{Layout: envtest.RandomLayout(rng, pms)}
 	s.Rules = []env.Rules{env.Filling{}, expansion, env.Rejecting{Warmup: 5}, env.Waiting{}, env.Fleet{}, env.Packing{Inflate: 1.3}}[rng.IntN(6)]
 	s.Release = rng.IntN(3) > 0
 	if s.Validate() != nil {
 		s.Release = !s.Release
 	}
-	requests := make([]trace.Request, 40*pms)
-	for i := range requests {
-		r := &requests[i]
-		r.Size, r.Terms = randomRequest(rng)
-		r.Arrival, r.Lifetime = trace.Seconds(float64(i/2)), trace.Seconds(float64(rng.IntN(8*pms)))
-		if rng.IntN(15) == 0 {
-			r.Lifetime = trace.Never
-		}
-	}
-	return envtest.Simulator(t, s, trace.New("random", requests))
+	return envtest.Simulator(t, s, envtest.RandomTrace(rng, 40, pms))
 }
 
 // audit works out from its VMs alone what a cluster must say, and returns the first thing that is wrong.
@@ -126,13 +86,13 @@ func auditPM(c *env.Cluster, pm int) error {
 func TestResourcesAndLimitsHoldAfterAnyMixOfPlacementsReleasesAndMoves(t *testing.T) {
 	rng, done := rand.New(rand.NewPCG(1, 1)), map[string]int{}
 	for range 100 {
-		c := envtest.Must(env.NewCluster(randomLayout(rng, 1+rng.IntN(4))))(t)
+		c := envtest.Must(env.NewCluster(envtest.RandomLayout(rng, 1+rng.IntN(4))))(t)
 		var slots []env.Slot
 		for range 200 {
 			choice, pick := env.OnCard(rng.IntN(c.Actions()), rng.IntN(12)/6*rng.IntN(4)-1), rng.IntN(max(len(slots), 1))
 			switch kind := rng.IntN(5); {
 			case kind < 3 || len(slots) == 0:
-				if slot, err := c.Start(choice, new(c.Layout().RequestWith(randomRequest(rng))), 0); err == nil {
+				if slot, err := c.Start(choice, new(c.Layout().RequestWith(envtest.RandomRequest(rng))), 0); err == nil {
 					slots = append(slots, slot)
 					done["placed"]++
 				}

@@ -24,9 +24,10 @@ type Spec struct {
 	PMs  int  `json:"pms,omitempty"`
 	// Afterstate is a network that values a cluster, so that an action scores the change in value.
 	// Otherwise the network scores actions directly.
-	Afterstate bool  `json:"afterstate"`
-	Nodes      int   `json:"nodes"`
-	Resources  []int `json:"resources"` // positions in a trace.Vector: CPU, memory, then any others
+	Afterstate bool     `json:"afterstate"`
+	Nodes      int      `json:"nodes"`
+	Resources  []int    `json:"resources"`        // positions in a trace.Vector: CPU, memory, then any others
+	Extras     []string `json:"extras,omitempty"` // the names of the resources from trace.Extra on
 	// Scale is the largest node in training, which is the unit of amounts.
 	Scale trace.Vector `json:"scale"`
 	// Positions shows a shared network where a PM is in the cluster. Filling PMs in a steady order lets
@@ -48,7 +49,7 @@ type Probe struct {
 
 // NewSpec returns the spec of a network for sim, with up to the given number of probes.
 func NewSpec(sim *env.Simulator, flat, afterstate bool, probes int) Spec {
-	s := Spec{Flat: flat, Afterstate: afterstate, Nodes: sim.Scenario.Nodes, Scale: sim.Scenario.LargestNode()}
+	s := Spec{Flat: flat, Afterstate: afterstate, Nodes: sim.Scenario.Nodes, Scale: sim.Scenario.LargestNode(), Extras: sim.Trace.Extras}
 	for r := range s.Scale {
 		if s.Scale[r] > 0 {
 			s.Resources = append(s.Resources, r)

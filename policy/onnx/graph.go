@@ -4,6 +4,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strconv"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/vmsched/vmsched/policy/onnx/internal/schema"
 )
 
 // value is the name of a tensor.
@@ -11,40 +15,67 @@ type value string
 
 // graph builds an ONNX graph. Equal constants and equal operations share one value.
 type graph struct {
-	body  message
+	body  *schema.GraphProto
 	known map[string]value
 }
 
-func newGraph() *graph { return &graph{known: map[string]value{}} }
+func newGraph() *graph { return &graph{&schema.GraphProto{Name: new("policy")}, map[string]value{}} }
 
 // once returns the value of a description. The first time, it calls define to add that value.
-func (g *graph) once(description message, define func(name value)) value {
-	name, known := g.known[string(description)]
-	if !known {
-		name = value("v" + strconv.Itoa(len(g.known)))
-		g.known[string(description)] = name
-		define(name)
+func (g *graph) once(description proto.Message, define func(name value)) value {
+	key := string(marshal(description))
+	if g.known[key] == "" {
+		g.known[key] = value("v" + strconv.Itoa(len(g.known)))
+		define(g.known[key])
 	}
-	return name
+	return g.known[key]
 }
 
 func (g *graph) input(name, doc string, t dataType, shape ...dimension) value {
-	info := valueInfo(name, doc, t, shape)
-	g.once(info, func(value) { g.body = g.body.bytes(graphInput, info) })
+	return g.declare(name, doc, tensorType(t, shape))
+}
+
+func (g *graph) declare(name, doc string, t *schema.TypeProto) value {
+	info := &schema.ValueInfoProto{Name: &name, Type: t, DocString: &doc}
+	g.once(info, func(value) { g.body.Input = append(g.body.Input, info) })
 	return value(name)
 }
 
+// optional declares an input of doubles that a caller may leave out. It returns the input or else the
+// fallback, and a boolean that says whether it was given.
+func (g *graph) optional(name, doc string, fallback value, shape ...dimension) (v, given value) {
+	input := g.declare(name, doc, optionalType(tensorType(doubleType, shape)))
+	given = g.op("OptionalHasElement", input)
+	choice := node("If", nil, given)
+	choice.Attribute = []*schema.AttributeProto{
+		branch("then_branch", "OptionalGetElement", input, input+"_given", doubleType),
+		branch("else_branch", "Identity", fallback, input+"_absent", doubleType),
+	}
+	return g.add(1, choice)[0], given
+}
+
 func (g *graph) output(name, doc string, v value, t dataType, shape ...dimension) {
-	g.body = g.body.bytes(graphNode, node("Identity", nil, []value{v}).text(nodeOutput, name)).
-		bytes(graphOutput, valueInfo(name, doc, t, shape))
+	n := node("Identity", nil, v)
+	n.Output = []string{name}
+	g.body.Node = append(g.body.Node, n)
+	g.body.Output = append(g.body.Output, &schema.ValueInfoProto{Name: &name, Type: tensorType(t, shape), DocString: &doc})
 }
 
 // constant returns a tensor of data, a number or a slice of numbers of type t.
 func (g *graph) constant(t dataType, data any, shape ...int) value {
-	raw, _ := binary.Append(nil, binary.LittleEndian, data) // numbers always encode
-	tensor := tensor(t, raw, shape)
-	return g.once(tensor, func(name value) { g.body = g.body.bytes(graphInitializer, tensor.text(tensorName, string(name))) })
+	tensor := &schema.TensorProto{DataType: new(int32(t))}
+	tensor.RawData, _ = binary.Append(nil, binary.LittleEndian, data) // numbers always encode
+	for _, size := range shape {
+		tensor.Dims = append(tensor.Dims, int64(size))
+	}
+	return g.once(tensor, func(name value) {
+		tensor.Name = new(string(name))
+		g.body.Initializer = append(g.body.Initializer, tensor)
+	})
 }
+
+// zeros returns one double zero in a shape of ones, which broadcasts to any other of its rank.
+func (g *graph) zeros(ones ...int) value { return g.constant(doubleType, 0.0, ones...) }
 
 func (g *graph) float(x float32) value  { return g.constant(floatType, x) }
 func (g *graph) double(x float64) value { return g.constant(doubleType, x) }
@@ -59,14 +90,17 @@ func (g *graph) ints(numbers ...int) value {
 }
 
 // results returns the first count outputs of an operator.
-func (g *graph) results(count int, operator string, attributes attributes, inputs ...value) (outputs []value) {
-	n := node(operator, attributes, inputs)
+func (g *graph) results(count int, operator string, attributes attributes, inputs ...value) []value {
+	return g.add(count, node(operator, attributes, inputs...))
+}
+
+func (g *graph) add(count int, n *schema.NodeProto) (outputs []value) {
 	output := func(name value, i int) string { return fmt.Sprint(name, "_", i) }
 	name := g.once(n, func(name value) {
 		for i := range count {
-			n = n.text(nodeOutput, output(name, i))
+			n.Output = append(n.Output, output(name, i))
 		}
-		g.body = g.body.bytes(graphNode, n)
+		g.body.Node = append(g.body.Node, n)
 	})
 	for i := range count {
 		outputs = append(outputs, value(output(name, i)))
@@ -105,6 +139,14 @@ func (g *graph) sum(x value, axes ...int) value {
 		inputs = append(inputs, g.ints(axes...))
 	}
 	return g.node("ReduceSum", attributes{{"keepdims", 0}}, inputs...)
+}
+
+// and is the logical and of tensors that broadcast together.
+func (g *graph) and(first value, others ...value) value {
+	for _, other := range others {
+		first = g.op("And", first, other)
+	}
+	return first
 }
 
 // all is the logical and along axes, as sum is the sum.

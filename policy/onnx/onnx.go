@@ -4,6 +4,7 @@ package onnx
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/vmsched/vmsched/env/trace"
@@ -14,7 +15,7 @@ import (
 // The values of the output "action" that are not actions.
 const (
 	NoRoom  = -1 // the VM fits nowhere
-	Invalid = -2 // an amount is negative or NaN, or more is free than a node has
+	Invalid = -2 // an amount is negative or NaN, more is free than a node has, or an input that is needed is missing
 )
 
 // Encode returns the bytes of the model. Equal policies give equal bytes.
@@ -42,7 +43,7 @@ func Encode(p *policy.Policy) ([]byte, error) {
 // Columns names the resources that the inputs of p's model must begin with.
 func Columns(p *policy.Policy) []string {
 	read := p.Layout.Resources
-	return trace.ResourceNames[:read[len(read)-1]+1]
+	return slices.Concat(trace.ResourceNames[:], p.Layout.Extras, make([]string, trace.Resources))[:read[len(read)-1]+1]
 }
 
 // model is the graph of a policy. Its amounts are whole numbers of trace.Quantity in doubles, so that
@@ -51,6 +52,7 @@ type model struct {
 	*graph
 	*policy.Policy
 	free, capacity value // [pms, nodes, resources]
+	size           value // [resources], of the whole VM
 	need           value // [resources], of each node that the VM uses
 	split, valid   value // boolean scalars
 }
@@ -63,9 +65,14 @@ func (m *model) pms() dimension {
 	return dimension{name: "pms"}
 }
 
+// quantity turns cores, GB and GPUs into whole numbers of trace.Quantity.
+func (m *model) quantity(amounts value) value {
+	return m.op("Round", m.op("Mul", amounts, m.double(float64(trace.Unit))))
+}
+
 func (m *model) readInputs() {
 	quantity := func(name, doc string, shape ...dimension) value {
-		return m.op("Round", m.op("Mul", m.input(name, doc, doubleType, shape...), m.double(float64(trace.Unit))))
+		return m.quantity(m.input(name, doc, doubleType, shape...))
 	}
 	resources := dimension{name: "resources"}
 	m.free = quantity("free", "What is free on each NUMA node: cores, GB, GPUs, GB of disk.", m.pms(), dimension{size: m.Layout.Nodes}, resources)
@@ -73,7 +80,11 @@ func (m *model) readInputs() {
 	shape := m.op("Shape", m.free)
 	// Expand alone would accept more PMs here than in free.
 	m.capacity = m.op("Reshape", m.op("Expand", m.unsqueeze(capacity, 1), shape), shape)
-	m.need = quantity("request", "The size of the whole VM.", resources)
+	// Reshape refuses a request of one number, which would otherwise stand for every resource.
+	request := m.op("Reshape", quantity("request", "The size of the whole VM.", resources), m.gather(shape, 0, m.ints(2)))
+	manyGPUs := m.and(m.isGPU(), m.op("Greater", request, m.double(float64(trace.Unit))))
+	m.size = m.op("Where", manyGPUs, m.wholeCards(request), request)
+	m.need = m.size
 
 	atLeast := func(a, b value) value { return m.all(m.op("GreaterOrEqual", a, b)) }
 	zero := m.double(0)
@@ -84,19 +95,10 @@ func (m *model) readInputs() {
 	}
 	threshold := quantity("double_thr", "A VM with more GB of memory than this takes half of each resource from both nodes.")
 	m.valid = m.op("And", m.valid, atLeast(threshold, zero))
-	m.split = m.op("Greater", m.gather(m.need, 0, m.index(trace.Mem)), threshold)
+	large := m.cast(m.op("Greater", m.gather(m.need, 0, m.index(trace.Mem)), threshold), doubleType)
+	split, _ := m.optional("own_split", "1 if the VM is split and 0 if not, whatever its memory.", large)
+	m.split = m.op("Greater", split, zero)
 	m.need = m.op("Where", m.split, m.op("Mul", m.need, m.double(0.5)), m.need)
-}
-
-// legal returns the mask, of shape [pms, nodes].
-func (m *model) legal() value {
-	fits := m.op("And", m.all(m.op("GreaterOrEqual", m.free, m.need), 2), m.valid)
-	if m.Layout.Nodes == 1 {
-		return fits
-	}
-	sibling := m.gather(fits, 1, m.ints(1, 0))
-	onNode0 := m.cast(m.ints(1, 0), boolType)
-	return m.op("And", fits, m.op("Or", m.op("Not", m.split), m.op("And", sibling, onNode0)))
 }
 
 // decide masks scores of shape [pms, nodes] and declares the outputs.

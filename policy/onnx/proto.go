@@ -1,6 +1,10 @@
 package onnx
 
-import "google.golang.org/protobuf/encoding/protowire"
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/vmsched/vmsched/policy/onnx/internal/schema"
+)
 
 // The version of the operators, and the first version of the format that has them (ONNX 1.12).
 const (
@@ -8,53 +12,30 @@ const (
 	irVersion = 8
 )
 
-// The field numbers of onnx.proto, each named for its message and its field.
-const (
-	modelIRVersion, modelProducerName, modelGraph, modelOpsetImport, modelMetadata = 1, 2, 7, 8, 14
-
-	graphNode, graphName, graphInitializer, graphInput, graphOutput = 1, 2, 5, 11, 12
-	nodeInput, nodeOutput, nodeOpType, nodeAttribute                = 1, 2, 4, 5
-	tensorDims, tensorDataType, tensorName, tensorRawData           = 1, 2, 8, 9
-
-	attributeName, attributeInt, attributeType     = 1, 3, 20
-	valueInfoName, valueInfoType, valueInfoDoc     = 1, 2, 3
-	typeTensor, tensorTypeElement, tensorTypeShape = 1, 1, 2
-	shapeDim, dimValue, dimParam                   = 1, 1, 2
-	opsetVersion, entryKey, entryValue             = 2, 1, 2
-)
-
-// dataType is TensorProto.DataType.
-type dataType int
+type dataType = schema.TensorProto_DataType
 
 const (
-	floatType  dataType = 1
-	int64Type  dataType = 7
-	boolType   dataType = 9
-	doubleType dataType = 11
+	floatType  = schema.TensorProto_FLOAT
+	int64Type  = schema.TensorProto_INT64
+	boolType   = schema.TensorProto_BOOL
+	doubleType = schema.TensorProto_DOUBLE
 )
 
-// message is an encoded protocol buffer. Its methods append a field.
-type message []byte
-
-func (m message) number(field protowire.Number, n int) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(n))
+func marshal(m proto.Message) []byte {
+	data, _ := proto.MarshalOptions{Deterministic: true}.Marshal(m) // the schema requires no field
+	return data
 }
-
-func (m message) bytes(field protowire.Number, data []byte) message {
-	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), data)
-}
-
-func (m message) text(field protowire.Number, s string) message { return m.bytes(field, []byte(s)) }
 
 // encode returns the model that holds g, with pairs of keys and values as its metadata.
 func (g *graph) encode(metadata ...[2]string) []byte {
-	m := message{}.number(modelIRVersion, irVersion).text(modelProducerName, "vmsched").
-		bytes(modelGraph, g.body.text(graphName, "policy")).
-		bytes(modelOpsetImport, message{}.number(opsetVersion, opset))
-	for _, entry := range metadata {
-		m = m.bytes(modelMetadata, message{}.text(entryKey, entry[0]).text(entryValue, entry[1]))
+	model := &schema.ModelProto{
+		IrVersion: new(int64(irVersion)), ProducerName: new("vmsched"), Graph: g.body,
+		OpsetImport: []*schema.OperatorSetIdProto{{Version: new(int64(opset))}},
 	}
-	return m
+	for _, entry := range metadata {
+		model.MetadataProps = append(model.MetadataProps, &schema.StringStringEntryProto{Key: &entry[0], Value: &entry[1]})
+	}
+	return marshal(model)
 }
 
 // attributes holds the integer attributes of an operator.
@@ -63,25 +44,26 @@ type attributes []struct {
 	value int
 }
 
-// node returns a NodeProto without its outputs.
-func node(operator string, attributes attributes, inputs []value) message {
-	const integer = 2 // AttributeProto.INT
-	m := message{}.text(nodeOpType, operator)
+// node returns an operator without its outputs.
+func node(operator string, attributes attributes, inputs ...value) *schema.NodeProto {
+	n := &schema.NodeProto{OpType: &operator}
 	for _, input := range inputs {
-		m = m.text(nodeInput, string(input))
+		n.Input = append(n.Input, string(input))
 	}
 	for _, a := range attributes {
-		m = m.bytes(nodeAttribute, message{}.text(attributeName, a.name).number(attributeInt, a.value).number(attributeType, integer))
+		n.Attribute = append(n.Attribute, &schema.AttributeProto{Name: &a.name, I: new(int64(a.value)), Type: schema.AttributeProto_INT.Enum()})
 	}
-	return m
+	return n
 }
 
-// tensor returns a TensorProto without its name.
-func tensor(t dataType, raw []byte, shape []int) (m message) {
-	for _, size := range shape {
-		m = m.number(tensorDims, size)
-	}
-	return m.number(tensorDataType, int(t)).bytes(tensorRawData, raw)
+// branch returns an attribute of If: a graph of one operator on a value from outside it.
+func branch(name, operator string, input, output value, t dataType) *schema.AttributeProto {
+	n := node(operator, nil, input)
+	n.Output = []string{string(output)}
+	result := &schema.ValueInfoProto{Name: new(string(output)), Type: tensorType(t, nil)}
+	result.Type.GetTensorType().Shape = nil // any shape, where an empty one means a scalar
+	body := &schema.GraphProto{Name: new(string(output)), Node: []*schema.NodeProto{n}, Output: []*schema.ValueInfoProto{result}}
+	return &schema.AttributeProto{Name: &name, G: body, Type: schema.AttributeProto_GRAPH.Enum()}
 }
 
 // dimension has a fixed size, or else a name.
@@ -90,15 +72,18 @@ type dimension struct {
 	name string
 }
 
-func valueInfo(name, doc string, t dataType, shape []dimension) message {
-	var dims message
+func tensorType(t dataType, shape []dimension) *schema.TypeProto {
+	tensor := &schema.TypeProto_Tensor{ElemType: new(int32(t)), Shape: new(schema.TensorShapeProto)}
 	for _, d := range shape {
+		dim := &schema.TensorShapeProto_Dimension{Value: &schema.TensorShapeProto_Dimension_DimParam{DimParam: d.name}}
 		if d.name == "" {
-			dims = dims.bytes(shapeDim, message{}.number(dimValue, d.size))
-		} else {
-			dims = dims.bytes(shapeDim, message{}.text(dimParam, d.name))
+			dim.Value = &schema.TensorShapeProto_Dimension_DimValue{DimValue: int64(d.size)}
 		}
+		tensor.Shape.Dim = append(tensor.Shape.Dim, dim)
 	}
-	tensorType := message{}.number(tensorTypeElement, int(t)).bytes(tensorTypeShape, dims)
-	return message{}.text(valueInfoName, name).bytes(valueInfoType, message{}.bytes(typeTensor, tensorType)).text(valueInfoDoc, doc)
+	return &schema.TypeProto{Value: &schema.TypeProto_TensorType{TensorType: tensor}}
+}
+
+func optionalType(t *schema.TypeProto) *schema.TypeProto {
+	return &schema.TypeProto{Value: &schema.TypeProto_OptionalType{OptionalType: &schema.TypeProto_Optional{ElemType: t}}}
 }

@@ -65,6 +65,7 @@ func inputsOf(p *policy.Policy, layout env.Layout, o *env.Observation, resources
 	if c.Nodes() == 2 {
 		in["double_thr"] = layout.SplitAbove.Float()
 	}
+	addConstraints(in, o)
 	if p.Layout.Positions {
 		types := make([]int, c.PMs())
 		for pm := range types {
