@@ -25,6 +25,7 @@ type Env struct {
 	episode     Episode
 	stage       stage
 	actions     []int32
+	draft       Draft
 
 	terminated, truncated bool
 
@@ -41,6 +42,7 @@ type state struct {
 	cluster Cluster
 	pms     int // those paid for
 	next    int // the current VM
+	credits credits
 	queue
 	ledger
 }
@@ -50,8 +52,9 @@ type Event struct {
 	Kind   EventKind
 	Time   trace.Time
 	VM     int // the VM that caused it
-	Action int // where the VM is placed or released; the new number of PMs when the cluster grows
+	Action int // where the VM is placed, released or moved to; the new number of PMs when the cluster grows
 	Cards  Cards
+	From   int // the action that a moved VM leaves
 }
 
 // EventKind tells events apart.
@@ -63,6 +66,7 @@ const (
 	Released
 	Rejected
 	Grown
+	Moved
 )
 
 // Step is the result of a placement.
@@ -118,7 +122,7 @@ func (e *Env) begin(episode Episode) {
 // empty gives the episode its PMs, with nothing on them.
 func (e *Env) empty() {
 	first := &e.stage.vms[e.stage.first]
-	e.next, e.pms = e.stage.first, 0
+	e.next, e.pms, e.credits = e.stage.first, 0, 0
 	e.queue.reset(e.next, int(first.Released))
 	e.ledger.reset()
 	e.cluster.reset(e.stage.catalog)
@@ -286,6 +290,6 @@ func (e *Env) changed(kind EventKind, vm, action int, cards Cards, wereOn int) {
 
 func (e *Env) tell(kind EventKind, vm, action int, cards Cards) {
 	if e.Watch != nil {
-		e.Watch(Event{kind, e.cluster.Now, vm, action, cards})
+		e.Watch(Event{Kind: kind, Time: e.cluster.Now, VM: vm, Action: action, Cards: cards})
 	}
 }

@@ -38,6 +38,8 @@ type Outcome struct {
 	PMsPeak, FewestPeak int     // the most right after any placement
 	Stretches           []Stretch
 	Cost                float64
+	Moves               int
+	MovedGB             float64 // the memory of the VMs that were moved
 
 	// Where every PM has a power model.
 	KWh       float64

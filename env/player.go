@@ -49,6 +49,9 @@ func (e *Env) Play(policy Policy, episode Episode) error {
 func (e *Env) playUntil(policy Policy, episode Episode, vm int) error {
 	o, err := e.Reset(episode)
 	for err == nil && !e.Done() && e.next < vm {
+		if err := e.LetMove(policy); err != nil {
+			return e.blame(err)
+		}
 		if _, err := e.Step(policy.Place(o)); err != nil {
 			return e.blame(err)
 		}
@@ -151,6 +154,9 @@ func (p *Player) step(policy Policy) error {
 		if len(plays) > 1 {
 			policy.(BatchPolicy).PlaceAll(p.actions[:len(plays)], p.observations)
 		} else {
+			if err := plays[0].LetMove(policy); err != nil {
+				return plays[0].blame(err)
+			}
 			p.actions[0] = policy.Place(p.observations[0])
 		}
 		for i, e := range plays {

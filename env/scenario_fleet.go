@@ -2,6 +2,7 @@ package env
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/vmsched/vmsched/env/trace"
@@ -10,7 +11,11 @@ import (
 // Fleet is a running cluster with as many PMs as it takes. One run goes through the trace from its first
 // VM, or from a snapshot, and an episode is the window of it that counts. Policies are ranked by the
 // time-average of the PMs that are on.
-type Fleet struct{ usual }
+type Fleet struct {
+	usual
+	// Moves is the credit that each request earns once it is placed. Moving a VM spends 1.
+	Moves float64
+}
 
 // Stretches is the number of equal stretches of time into which a fleet's window is cut.
 const Stretches = 200
@@ -18,7 +23,7 @@ const Stretches = 200
 // Stretch holds the time-averages of one part of a fleet's window.
 type Stretch struct{ PMsOn, Bound float64 }
 
-func (Fleet) traits(s *Scenario) Traits {
+func (f Fleet) traits(s *Scenario) Traits {
 	on := Column{Name: "pms_on", Label: "PMs on", Digits: 3, Of: func(o *Outcome) float64 { return o.PMsOn }}
 	t := Traits{
 		Name: "fleet", Grows: true, Continuous: true, Single: true, Objective: Objective{Column: on, Bounded: true, scale: 1},
@@ -30,13 +35,17 @@ func (Fleet) traits(s *Scenario) Traits {
 		Unshown: []string{allocations.Name, income.Name},
 		Note:    "PMs on is the time-average over the window; CPU and memory are the allocated shares of the PMs that are on at its end.",
 	}
+	t.Columns = append(t.Columns, moveColumns(f.Moves)...)
 	if slices.ContainsFunc(s.Machines, func(m Machine) bool { return m.Cost > 0 }) {
 		t.Columns = append(t.Columns, Column{Name: "cost", Label: "cost", Digits: 2, Of: func(o *Outcome) float64 { return o.Cost }})
 	}
 	return t
 }
 
-func (Fleet) validate(s *Scenario) error {
+func (f Fleet) validate(s *Scenario) error {
+	if !(f.Moves >= 0 && f.Moves <= MaxCredits) {
+		return fmt.Errorf("the moves for each request must lie between 0 and %d", MaxCredits)
+	}
 	if !s.Release {
 		return errors.New("env_args.fleet needs allow_release: true")
 	}
@@ -50,7 +59,8 @@ func (Fleet) stage(_ *Env, episode *Episode, st *stage) {
 // misfit is never called, since a PM that is off takes any VM.
 func (Fleet) misfit(*Env) bool { return true }
 
-func (Fleet) placed(e *Env) {
+func (f Fleet) placed(e *Env) {
+	e.credits.earn(f.Moves)
 	e.totals.PMsPeak = max(e.totals.PMsPeak, e.cluster.on)
 	e.totals.FewestPeak = max(e.totals.FewestPeak, e.sim.FewestPMs(&e.cluster))
 }

@@ -47,7 +47,7 @@ func (s *Snapshot) Rest() Episode {
 func (s *state) copyFrom(source *state) {
 	s.cluster.copyFrom(&source.cluster)
 	s.cluster.inheritFollowers(&source.cluster)
-	s.pms, s.next = source.pms, source.next
+	s.pms, s.next, s.credits = source.pms, source.next, source.credits
 	s.queue.reset(source.next, source.released)
 	s.inherited, s.delayed = source.inherited, append(s.delayed, source.delayed...)
 	s.ledger.copyFrom(&source.ledger)

@@ -17,6 +17,7 @@ type Env struct {
 	Wait             bool    `yaml:"wait" doc:"Whether a VM that fits nowhere waits, with all behind it."`
 	Reject           bool    `yaml:"reject" doc:"Whether a VM that fits nowhere is turned away while the episode goes on."`
 	Fleet            bool    `yaml:"fleet" doc:"Whether the cluster has as many PMs as it takes, in one run through the trace: the fleet scenario."`
+	Moves            float64 `yaml:"moves" range:"0,200" doc:"In a fleet, the moves of running VMs that each request earns, such as 0.01. At most 200 can be saved up."`
 	GPUPacking       bool    `yaml:"gpu_packing" doc:"Whether an episode packs a shuffled list of pods that never leave: the gpu-packing scenario."`
 	Requests         int     `yaml:"requests" range:"0,100000000" doc:"The length of an episode. 0 means 2,000 with growing_nums or reject, first-fit's allocations plus 40 with wait, and otherwise no limit."`
 	Warmup           int     `yaml:"warmup" range:"0,100000000" doc:"With reject, the uncounted requests that come first."`
@@ -49,13 +50,15 @@ func (c *Config) rules() (env.Rules, error) {
 	choose(e.GrowingNums > 0 && energy, env.Energy{Expansion: expansion})
 	choose(e.Wait, env.Waiting{})
 	choose(e.Reject, env.Rejecting{Warmup: e.Warmup})
-	choose(e.Fleet, env.Fleet{})
+	choose(e.Fleet, env.Fleet{Moves: e.Moves})
 	choose(e.GPUPacking, env.Packing{Inflate: c.Trace.Inflate})
 	switch {
 	case len(chosen) > 1:
 		return nil, errors.New("set only one of env_args.growing_nums, env_args.wait, env_args.reject, env_args.fleet and env_args.gpu_packing: each decides what becomes of a VM that fits nowhere")
 	case e.Warmup > 0 && !e.Reject:
 		return nil, errors.New("env_args.warmup needs reject: true")
+	case e.Moves > 0 && !e.Fleet:
+		return nil, errors.New("env_args.moves needs a fleet, such as -config fleet")
 	case energy && e.GrowingNums == 0:
 		return nil, errors.New("env_args.objective can be energy only in expansion, where no VM can be refused")
 	}

@@ -81,7 +81,7 @@ type decision struct {
 	node, kind    uint8
 }
 
-var decisionNames = map[env.EventKind]string{env.Placed: "place", env.Rejected: "reject"}
+var decisionNames = map[env.EventKind]string{env.Placed: "place", env.Moved: "move", env.Rejected: "reject"}
 
 // Placements plays the episodes again, and returns a row for each decision, in order. Where there are
 // several episodes, a last column gives the start of each.
