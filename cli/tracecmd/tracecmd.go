@@ -2,6 +2,7 @@
 package tracecmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -25,7 +26,7 @@ func Command(registry experiment.Registry) cli.Command {
 
 var fetch = cli.Command{
 	Name:    "fetch",
-	Summary: "download a public trace, for use as -trace NAME; with no name, list them",
+	Summary: "download a public trace, node list or list of episodes, for use by name; with no name, list them",
 	Args:    "[NAME]",
 	Example: "vmsched trace fetch huawei-east-1-lt",
 	Setup:   func(*flag.FlagSet) cli.Action { return runFetch },
@@ -38,7 +39,7 @@ func runFetch(ctx context.Context, console cli.Console, args []string) error {
 	var names []string
 	for _, e := range catalog.Entries {
 		if names = append(names, e.Name); len(args) == 0 {
-			fmt.Fprintf(console.Out, "%-17s %s\n", e.Name, e.About)
+			fmt.Fprintf(console.Out, "%-23s %s\n", e.Name, e.About)
 		}
 	}
 	if len(args) == 0 {
@@ -53,7 +54,7 @@ func runFetch(ctx context.Context, console cli.Console, args []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(console.Err, "The checksum is right. Use it with -trace %s\n", e.Name)
+	fmt.Fprintf(console.Err, "The checksum is right. Use it with -%s %s\n", cmp.Or(e.Flag, "trace"), e.Name)
 	fmt.Fprintln(console.Out, path)
 	return nil
 }

@@ -49,7 +49,7 @@ type Train struct {
 type Eval struct {
 	Episodes int           `yaml:"episodes" range:"0,1000000" doc:"The number of evenly spaced episodes; 0 means 1,000, or fewer if each takes over 50,000 requests."`
 	Split    string        `yaml:"split" choices:"test,validation" doc:"The part of the trace that they come from."`
-	File     settings.Path `yaml:"file" doc:"A CSV file of episodes to use in their place, as with -episodes."`
+	File     settings.Name `yaml:"file" doc:"A CSV file of episodes, or the name of a fetched one, to use in their place, as with -episodes."`
 	Past     string        `yaml:"past" doc:"In a fleet, the rule that places the VMs before the window. If empty, each policy inherits its own past."`
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace/catalog"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/internal/sheet"
@@ -108,6 +109,10 @@ const maxEpisodes = 1_000_000
 // readSuite reads a CSV file with a start column and, optionally, requests. Its episodes run on the
 // whole trace.
 func readSuite(sim *env.Simulator, path string) (Suite, error) {
+	path, err := catalog.Resolve(path)
+	if err != nil {
+		return Suite{}, err
+	}
 	s, err := sheet.Open(path)
 	if err != nil {
 		return Suite{}, err

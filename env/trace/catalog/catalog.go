@@ -13,41 +13,23 @@ import (
 	"strings"
 )
 
-// Entry is a public trace. It has one of the two checksums.
+// Entry is a public file. It has one of the two checksums, which is of the file as it is stored.
 type Entry struct {
 	Name    string
 	About   string
+	Flag    string // the one that takes it, if not -trace
 	Credit  string
 	Licence string
-	URL     string
+	URL     string // of the file, or of the folder of its parts
 	SHA256  string
 	GitBlob string // the id that git gives to the file's content
+
+	// If the publisher has no CSV file, decode makes one from these.
+	parts  []part
+	decode func(parts [][]byte) []byte
 }
 
-const (
-	huaweiCredit  = "Huawei Cloud; Sheng et al., \"VMAgent: Scheduling Simulator for Reinforcement Learning\", arXiv 2112.04785"
-	huaweiLicence = "CC BY-NC 4.0: give credit, no commercial use (https://creativecommons.org/licenses/by-nc/4.0/)"
-)
-
-// Entries lists the traces that can be fetched.
-var Entries = []Entry{
-	{
-		Name:    "huawei-east-1",
-		About:   "a month of creations and deletions in Huawei Cloud's East China region",
-		Credit:  huaweiCredit,
-		Licence: huaweiLicence,
-		URL:     "https://raw.githubusercontent.com/huaweicloud/VM-placement-dataset/2a04fcb21a58c1442b4668bf31dba6fd285fc9dd/Huawei-East-1/data/Huawei-East-1.csv",
-		GitBlob: "bd99b76efa7e01a195e56a1f977992cc81fc9cc2",
-	},
-	{
-		Name:    "huawei-east-1-lt",
-		About:   "the same month, one row per VM, without the 7.3% of VMs that are never deleted",
-		Credit:  huaweiCredit + "; as prepared for SPANE, arXiv 2504.14946",
-		Licence: huaweiLicence,
-		URL:     "https://raw.githubusercontent.com/ChanTinPing/SPANE/f1d7df9e9f717780513bded3fefd1c1d9484200c/data/Huawei-East-1-lt.csv",
-		SHA256:  "2094a0c8a793b45c0698451a91a28e6a608447e6aeb439064b645c580dda8cd3",
-	},
-}
+type part struct{ path, sha256 string }
 
 // Find returns the entry with the given name, in any letter case.
 func Find(name string) (Entry, bool) {
@@ -87,7 +69,7 @@ func (e Entry) cached() (string, error) {
 	}
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("the trace %s has not been downloaded", e.Name)
+		return "", fmt.Errorf("%s has not been downloaded", e.Name)
 	} else if err != nil {
 		return "", err
 	}

@@ -1,6 +1,11 @@
 package catalog
 
 import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +14,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/vmsched/vmsched/internal/envtest"
 )
 
 // The checksums of content are from sha256sum and git hash-object.
@@ -115,13 +122,52 @@ func TestAFileComesBeforeAName(t *testing.T) {
 	}
 }
 
-func TestThePinnedChecksumFitsTheRealFile(t *testing.T) {
-	file, err := os.ReadFile("../../../../shared/data/Huawei-East-1-lt.csv")
-	if err != nil {
-		t.Skipf("the real trace is absent: %v", err)
+func TestPartsAreCheckedAndThenDecoded(t *testing.T) {
+	const want = "vmid,cpu,mem,at,lt\n0,1,0.75,0,150\n1,8,14,0,\n2,8,14,300,450\n"
+	files := map[string]string{
+		"/sizes": "1,0.75 a\n8,14 b\n", "/bins": "0 0\n300 1\n600 1\n",
+		"/letters": "900 a,|,b,|\n1200 b,|\n", "/lifetimes": "900 U0,|,C1,|\n1200 U1,|\n",
 	}
-	e, _ := Find("huawei-east-1-lt")
-	if err := e.verify(file); err != nil {
-		t.Error(err)
+	sum := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+	e := Entry{SHA256: sum(want), decode: decodeAzure}
+	for _, path := range []string{"/sizes", "/bins", "/letters", "/lifetimes"} {
+		e.parts = append(e.parts, part{path, sum(files[path])})
+	}
+	var damaged atomic.Bool
+	damaged.Store(true)
+	e = serve(t, e, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/letters" || !damaged.Load() {
+			answer(files[r.URL.Path])(w, r)
+		}
+	})
+	_, err := e.Fetch(t.Context(), io.Discard)
+	wantError(t, err, "/letters: its checksum")
+	damaged.Store(false)
+	path, err := e.Fetch(t.Context(), io.Discard)
+	if got, _ := os.ReadFile(path); string(got) != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestANumPyArrayBecomesStarts(t *testing.T) {
+	array := "\x93NUMPY\x01\x00\x03\x00{}\n" + "\x01\x01\x00\x00\x00\x00\x00\x00" + "\x07\x00\x00\x00\x00\x00\x00\x00"
+	if got := decodeStarts([][]byte{[]byte(array)}); string(got) != "start\n257\n7\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestThePinnedChecksumsFitTheRealFiles(t *testing.T) {
+	decoded := map[string]string{"azure-2017": "data/azure-2017.csv.gz", "spane-test-starts": "reference/test-episodes.csv"}
+	for _, e := range Entries {
+		t.Run(e.Name, func(t *testing.T) {
+			name := cmp.Or(decoded[e.Name], "data/"+filepath.Base(e.URL))
+			file := envtest.Must(os.ReadFile(envtest.Shared(t, name)))(t)
+			if strings.HasSuffix(name, ".gz") {
+				file = envtest.Must(io.ReadAll(envtest.Must(gzip.NewReader(bytes.NewReader(file)))(t)))(t)
+			}
+			if err := e.verify(file); err != nil {
+				t.Error(err)
+			}
+		})
 	}
 }

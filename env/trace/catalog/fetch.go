@@ -32,7 +32,7 @@ func (e Entry) Fetch(ctx context.Context, progress io.Writer) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return "", err
 	}
-	content, err := e.download(ctx, progress)
+	content, err := e.assemble(ctx, progress)
 	if err == nil {
 		err = e.verify(content)
 	}
@@ -40,6 +40,26 @@ func (e Entry) Fetch(ctx context.Context, progress io.Writer) (string, error) {
 		return "", fmt.Errorf("the download of %s failed and nothing was saved: %w", e.Name, err)
 	}
 	return path, atomicfile.Write(path, content)
+}
+
+// assemble downloads e, or downloads its parts and decodes them.
+func (e Entry) assemble(ctx context.Context, progress io.Writer) ([]byte, error) {
+	if len(e.parts) == 0 {
+		return e.download(ctx, progress)
+	}
+	contents := make([][]byte, len(e.parts))
+	for i, p := range e.parts {
+		own := Entry{Name: p.path, URL: e.URL + p.path, SHA256: p.sha256}
+		content, err := own.download(ctx, progress)
+		if err == nil {
+			err = own.verify(content)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.path, err)
+		}
+		contents[i] = content
+	}
+	return e.decode(contents), nil
 }
 
 func (e Entry) download(ctx context.Context, progress io.Writer) ([]byte, error) {
