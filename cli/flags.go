@@ -92,8 +92,7 @@ func (f *ConfigFlags) Load(registry experiment.Registry, console Console) (*conf
 	if err != nil {
 		return nil, nil, err
 	}
-	f.Tell(console, c.Cluster.Reading, trace.Reading{Name: sim.Trace.Name, Columns: sim.Trace.Columns})
-	console.Warn(sim.Notes()...)
+	f.Tell(console, sim.Readings()...)
 	return c, sim, nil
 }
 

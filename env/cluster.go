@@ -204,7 +204,7 @@ func (c *Cluster) admits(action int, r *Request) bool {
 	if r.perCard > 0 && c.chooseCards(action, anyCard, r) == 0 {
 		return false
 	}
-	return !r.constrained || c.Machine(pm).Labels.Satisfy(r.Terms.Accepts) && c.withinLimit(pm, r)
+	return !r.constrained || (len(r.accepts) == 0 || slices.ContainsFunc(r.accepts, c.Machine(pm).Labels.Has)) && c.withinLimit(pm, r)
 }
 
 func (c *Cluster) withinLimit(pm int, r *Request) bool {

@@ -19,7 +19,7 @@ var (
 func (s *Simulator) Columns() []Column {
 	columns := append(slices.Clone(s.Traits.Columns), allocations)
 	for _, resource := range s.Resources() {
-		name := s.ResourceName(resource)
+		name := s.Trace.ResourceName(resource)
 		label := append([]string{"CPU", "memory", "GPU", "disk"}, name)[min(resource, trace.Extra)]
 		columns = append(columns, Column{Name: name + "_rate", Label: label, Digits: 1, Percent: true, Of: func(o *Outcome) float64 {
 			return float64(o.Used[resource]) / float64(max(o.Capacity[resource], 1))

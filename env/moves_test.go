@@ -36,11 +36,11 @@ var spreading = env.PolicyFunc(func(o *env.Observation) int {
 })
 
 func randomFleet(t *testing.T, rng *rand.Rand, moves float64) *env.Simulator {
-	s := env.Scenario{Layout: randomLayout(rng, 1+rng.IntN(4)), Rules: env.Fleet{Moves: moves}, Release: true, SkipOversized: true}
+	s := env.Scenario{Layout: envtest.RandomLayout(rng, 1+rng.IntN(4)), Rules: env.Fleet{Moves: moves}, Release: true, SkipOversized: true}
 	requests := make([]trace.Request, 500)
 	for i := range requests {
 		r := &requests[i]
-		r.Size, r.Terms = randomRequest(rng)
+		r.Size, r.Terms = envtest.RandomRequest(rng)
 		r.Terms.Pinned = rng.IntN(20) == 0
 		r.Arrival, r.Lifetime = trace.Seconds(float64(i/2)), trace.Seconds(float64(rng.IntN(120)))
 	}

@@ -40,7 +40,7 @@ func (s *Simulator) leaveOut() error {
 			continue
 		}
 		if _, known := causes[r]; !known {
-			causes[r] = s.lacking(r)
+			causes[r], _ = s.lacking(r)
 		}
 		at := slices.IndexFunc(s.LeftOut, func(o Omission) bool { return o.Resource == causes[r] })
 		if at < 0 {
@@ -59,35 +59,25 @@ func (s *Simulator) leaveOut() error {
 		100*share, s.Trace.Name, s.describe(worst), s.likelyCause(worst))
 }
 
-// lacking returns the resource that keeps r off the PM which comes closest to holding it.
-func (s *Simulator) lacking(r *Request) int {
-	lacking, least := NoLabel, math.Inf(1)
+// lacking returns the resource that keeps r off the PM which comes closest to holding it, and
+// what a node of that PM has of it.
+func (s *Simulator) lacking(r *Request) (resource int, capacity trace.Quantity) {
+	resource, least := NoLabel, math.Inf(1)
 	for _, m := range s.catalog.machines {
 		if m.Closed || !m.Labels.Satisfy(r.Terms.Accepts) {
 			continue
 		}
 		worst, excess := 0, 0.0
-		for resource, need := range r.PerNode {
-			if times := float64(need) / float64(max(m.Capacity[resource], 1)); times > excess {
-				worst, excess = resource, times
+		for i, need := range r.PerNode {
+			if times := float64(need) / float64(max(m.Capacity[i], 1)); times > excess {
+				worst, excess = i, times
 			}
 		}
 		if excess < least {
-			lacking, least = worst, excess
+			resource, capacity, least = worst, m.Capacity[worst], excess
 		}
 	}
-	return lacking
-}
-
-// ResourceName returns the name of a resource in configs and reports.
-func (s *Simulator) ResourceName(resource int) string {
-	if resource < trace.Extra {
-		return trace.ResourceNames[resource]
-	}
-	if extra := resource - trace.Extra; extra < len(s.Trace.Extras) {
-		return s.Trace.Extras[extra]
-	}
-	return fmt.Sprint("extra", resource-trace.Extra+1)
+	return resource, capacity
 }
 
 func (s *Simulator) describe(o Omission) string {
@@ -95,15 +85,16 @@ func (s *Simulator) describe(o Omission) string {
 	if o.Resource == NoLabel {
 		return fmt.Sprintf("%d for want of an open PM with a label that they accept (%s, which accepts %q)", o.VMs, first, r.Terms.Accepts)
 	}
-	return fmt.Sprintf("%d for %s (%s, which needs %g on a node where the largest has %g)",
-		o.VMs, s.ResourceName(o.Resource), first, r.PerNode[o.Resource].Float(), s.Scenario.LargestNode()[o.Resource].Float())
+	_, capacity := s.lacking(r)
+	return fmt.Sprintf("%d for %s (%s, which needs %g on a node where the best suited has %g)",
+		o.VMs, s.Trace.ResourceName(o.Resource), first, r.PerNode[o.Resource].Float(), capacity.Float())
 }
 
 func (s *Simulator) likelyCause(o Omission) string {
 	if o.Resource == NoLabel {
 		return "The PMs may lack their labels, or be closed"
 	}
-	name := s.ResourceName(o.Resource)
+	name := s.Trace.ResourceName(o.Resource)
 	if s.largestPM[o.Resource] == 0 {
 		return fmt.Sprintf("The PMs have no %s: give them some in cluster_args, or leave the trace's column unread", name)
 	}
@@ -113,14 +104,22 @@ func (s *Simulator) likelyCause(o Omission) string {
 	return fmt.Sprintf("The trace may use a smaller unit, such as MB for GB, which trace.%s.per converts, or the PMs are too small", name)
 }
 
-// Notes returns the warnings about the input that belong beside every result: what reading the trace
-// skipped or reinterpreted, and the VMs that are left out.
-func (s *Simulator) Notes() (notes []string) {
-	for _, note := range s.Trace.Notes {
-		notes = append(notes, s.Trace.Name+": "+note)
-	}
+// Readings tells how each input file was read. The trace's comes last, and also counts the VMs that are left out.
+func (s *Simulator) Readings() []trace.Reading {
+	reading := s.Trace.Reading()
+	reading.Notes = slices.Clone(reading.Notes)
 	for _, o := range s.LeftOut {
-		notes = append(notes, s.Trace.Name+": VMs that fit on no empty PM, left out: "+s.describe(o))
+		reading.Notes = append(reading.Notes, "VMs that fit on no empty PM, left out: "+s.describe(o))
+	}
+	return append(slices.Clone(s.Scenario.Readings), reading)
+}
+
+// Notes returns the warnings of the Readings, which belong beside every result.
+func (s *Simulator) Notes() (notes []string) {
+	for _, reading := range s.Readings() {
+		for _, note := range reading.Notes {
+			notes = append(notes, reading.Name+": "+note)
+		}
 	}
 	return notes
 }

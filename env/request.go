@@ -22,6 +22,7 @@ type Request struct {
 	perCard   trace.Quantity
 	// constrained means that free resources alone do not tell where the VM fits.
 	constrained bool
+	accepts     []string // Terms.Accepts, taken apart
 	kind        unique.Handle[kind]
 
 	price   float64 // for an hour, in a simulator
@@ -57,6 +58,7 @@ func (l Layout) RequestWith(size trace.Vector, terms trace.Terms) Request {
 	r.need = r.PerNode
 	r.need[trace.GPU] = 0
 	r.print = vectorPrint(&r.need)
+	r.accepts = terms.Accepts.List()
 	r.constrained = r.perCard > 0 || terms.Limit > 0 || terms.Accepts != ""
 
 	k := kind{size: r.Size, split: r.Split, accepts: terms.Accepts, limit: terms.Limit}

@@ -16,6 +16,10 @@ type Scenario struct {
 	Prices   Prices
 	// SkipOversized allows a trace in which over 1% of the VMs fit on no empty PM.
 	SkipOversized bool
+	// Residents is the VMs of a state file, if there is one. Only an episode made with Inhabit begins with them.
+	Residents []Resident
+	// Readings tells how the files that describe the cluster were read.
+	Readings []trace.Reading
 }
 
 // Rules is what tells one scenario from another: what happens to a VM that fits nowhere, the objective,

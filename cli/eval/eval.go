@@ -31,6 +31,7 @@ func Command(registry experiment.Registry) cli.Command {
 				format:     cli.FormatFlag(flags),
 				questions:  newQuestions(flags),
 			}
+			c.config.Shortcut("state", "cluster_args.state.path", "in a fleet, a CSV `file` of the VMs that are running before the window")
 			return c.run
 		},
 	}

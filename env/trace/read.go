@@ -72,7 +72,7 @@ func read(path string, s *sheet.Reader, opts Options) (*Trace, error) {
 	if slices.Contains(r.absent, "time") {
 		t.Notes = append(t.Notes, "no column of times was found, so the VMs arrive at time 0, in the order of their rows"+r.left())
 	}
-	if len(t.Releases) == 0 {
+	if len(t.Releases) == 0 && opts.Release != Unread {
 		t.Notes = append(t.Notes, noDeletionsNote)
 	}
 	if t.End() > maxTime {

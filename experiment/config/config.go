@@ -179,6 +179,13 @@ func (c *Config) SimulatorOn(t *trace.Trace) (*env.Simulator, error) {
 	if err != nil {
 		return nil, err
 	}
+	scenario.Readings = []trace.Reading{c.Cluster.Reading}
+	if state, err := c.ReadState(); err != nil {
+		return nil, err
+	} else if state != nil {
+		scenario.Layout, scenario.Residents = state.Layout, state.Residents
+		scenario.Readings = append(scenario.Readings, state.Reading)
+	}
 	if t, err = t.Overlay(c.Trace.Load); err != nil {
 		return nil, fmt.Errorf("trace.load: %w", err)
 	}

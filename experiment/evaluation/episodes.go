@@ -2,6 +2,7 @@ package evaluation
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -34,12 +35,17 @@ func Select(sim *env.Simulator, c *config.Config, registry experiment.Registry) 
 	} else {
 		suite, err = split(sim, c.Eval.Split, c.Eval.Episodes, testEpisodes)
 	}
-	if err != nil || c.Eval.Past == "" {
+	switch residents := sim.Scenario.Residents; {
+	case err == nil && residents != nil && c.Eval.Past != "":
+		return suite, errors.New("a state file and eval.past both supply the past; give one of them")
+	case err == nil && residents != nil:
+		return suite.afterState(sim)
+	case err != nil || c.Eval.Past == "":
 		return suite, err
 	}
 	rule, err := registry.Policies(sim, c.Eval.Past)
 	if err == nil {
-		suite, err = suite.AfterRule(sim, rule[0])
+		suite, err = suite.afterRule(sim, rule[0])
 	}
 	if err != nil {
 		return suite, fmt.Errorf("eval.past: %w", err)

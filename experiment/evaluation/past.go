@@ -9,10 +9,10 @@ import (
 	"github.com/vmsched/vmsched/experiment"
 )
 
-var errNoPast = errors.New("only a fleet has a past; in other scenarios an episode begins with an empty cluster")
+var errNoPast = errors.New("only a fleet takes a state or another past; in other scenarios an episode begins with an empty cluster")
 
-// AfterRule returns the suite in which a rule has placed all the VMs before each window.
-func (s Suite) AfterRule(sim *env.Simulator, rule experiment.Named) (Suite, error) {
+// afterRule returns the suite in which a rule has placed all the VMs before each window.
+func (s Suite) afterRule(sim *env.Simulator, rule experiment.Named) (Suite, error) {
 	if !sim.Traits.Continuous {
 		return s, errNoPast
 	}
@@ -31,16 +31,16 @@ func (s Suite) AfterRule(sim *env.Simulator, rule experiment.Named) (Suite, erro
 	return s, nil
 }
 
-// AfterState returns the suite that begins with the given VMs running: see env.Simulator.Inhabit.
+// afterState returns the suite that begins with the scenario's residents running: see env.Simulator.Inhabit.
 // A window that opens before that state is shortened to begin there.
-func (s Suite) AfterState(sim *env.Simulator, residents []env.Resident) (Suite, error) {
+func (s Suite) afterState(sim *env.Simulator) (Suite, error) {
 	if !sim.Traits.Continuous {
 		return s, errNoPast
 	}
 	s.Source, s.Episodes = s.Source+", from the state", slices.Clone(s.Episodes)
 	for i := range s.Episodes {
 		episode := &s.Episodes[i]
-		past, err := sim.Inhabit(residents, episode.Start)
+		past, err := sim.Inhabit(sim.Scenario.Residents, episode.Start)
 		if err != nil {
 			return s, err
 		}

@@ -32,7 +32,7 @@ func Figures(sim *env.Simulator) (figures []Figure) {
 	add("bound", func(o *env.Outcome) any { return o.Bound })
 	add("truncated", func(o *env.Outcome) any { return o.Truncated })
 	for _, resource := range sim.Resources() {
-		add("used_"+sim.ResourceName(resource), func(o *env.Outcome) any { return o.Used[resource].Float() })
+		add("used_"+sim.Trace.ResourceName(resource), func(o *env.Outcome) any { return o.Used[resource].Float() })
 	}
 	add("income", func(o *env.Outcome) any { return o.Income })
 	add("wait", func(o *env.Outcome) any { return o.Wait })
