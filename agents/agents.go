@@ -1,10 +1,12 @@
-// Package agents holds what the learners share: settings, samplers, their memory and minibatches.
+// Package agents holds what the learners share: settings, samplers, their buffers and minibatches.
+// Each algorithm has a package of its own below this one.
 //
-// A learner has a fixed number of samplers. Each steps its own environments, keeps its own memory and
+// A learner has a fixed number of samplers. Each steps its own environments, keeps its own buffer and
 // feeds its own shard of every update. So no stage is serial, and results ignore the number of cores.
 package agents
 
 import (
+	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/policy"
 	"github.com/vmsched/vmsched/policy/features"
@@ -18,7 +20,9 @@ type Algorithm struct {
 }
 
 // Settings is a pointer to a struct whose yaml tags are the keys under "agent" in a config.
+// Loading a config checks their range and choices tags.
 type Settings interface {
+	// Validate reports the impossible settings that tags cannot.
 	Validate() error
 	NewLearner(task Task) (Learner, error)
 }
@@ -49,6 +53,8 @@ type Learner interface {
 type Progress struct {
 	Steps int64   // environment steps in all rounds so far
 	Loss  float64 // of the last update
+	// Metrics are further figures of the last update, for metrics.csv and TensorBoard.
+	Metrics []nn.Metric
 }
 
 // Archive saves a learner's state, or restores it.
@@ -56,6 +62,8 @@ type Archive interface {
 	// Sync saves or overwrites what value points to: a fixed-size value in the sense of
 	// encoding/binary, or a slice of such. A slice is restored in place if it has the room.
 	Sync(name string, value any)
+	// Lacks reports whether Sync restores, and from a checkpoint that has nothing of this name.
+	Lacks(name string) bool
 	// Restoring reports whether Sync overwrites.
 	Restoring() bool
 	// Fail reports that what was restored makes no sense.

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/vmsched/vmsched/agents"
-	"github.com/vmsched/vmsched/agents/a2c"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/envtest"
@@ -34,16 +33,15 @@ func BenchmarkLearn(b *testing.B) {
 
 // BenchmarkSample times A2C's rollouts without its updates. Run it under different GOMAXPROCS.
 func BenchmarkSample(b *testing.B) {
-	l := envtest.Must(a2c.Algorithm.Defaults().NewLearner(recovering(b)))(b).(interface {
-		Gather() error
-		Progress() agents.Progress
-	})
+	s := agents.DefaultSampling()
+	const steps = 16
+	core := envtest.Must(agents.NewCore(recovering(b), s.Common, false))(b)
+	samplers := envtest.Must(core.NewSamplers(s, s.Envs*steps, steps))(b)
+	rollouts, critic := core.NewRollouts(samplers), core.NewCritic()
 	for b.Loop() {
-		if err := l.Gather(); err != nil {
-			b.Fatal(err)
-		}
+		envtest.Must(0, samplers.Each(func(i int) error { return rollouts[i].Collect(steps, critic) }))(b)
 	}
-	b.ReportMetric(float64(l.Progress().Steps)/b.Elapsed().Seconds(), "steps/s")
+	b.ReportMetric(float64(b.N*s.Envs*steps)/b.Elapsed().Seconds(), "steps/s")
 }
 
 // BenchmarkDecision times one decision of a trained policy, and the step after it, on one core.

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/policy"
 	"github.com/vmsched/vmsched/policy/features"
@@ -24,6 +25,10 @@ type Core struct {
 	Steps  int64        // environment steps so far
 
 	common  Common
+	average struct {
+		params []float32 // empty until Progress is called with averaging on
+		steps  int64     // when it last was
+	}
 	moments moments
 	random  *Random
 }
@@ -65,7 +70,8 @@ func (c *Core) standardize() (err error) {
 		return err
 	}
 	if c.Task.Init != nil {
-		c.moments.inverse().fold(c.Actor)
+		undo := c.moments.inverse()
+		c.Actor.Standardize(undo.means, undo.deviations)
 	}
 	c.Layout, err = features.Compile(c.Raw.Spec, c.Raw.Graph.Standardized(c.moments.means, c.moments.deviations))
 	return err
@@ -87,9 +93,15 @@ func (c *Core) setActor(afterstate bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if size := mlp.Size(c.widths(c.Raw.Inputs, c.Raw.Outputs)); size > maxParameters {
+	c.Actor = &mlp.Network{Widths: c.widths(c.Raw.Inputs, c.Raw.Outputs), Model: mlp.Lookup(c.common.Network)}
+	size, err := c.Actor.Size()
+	if err != nil {
+		return fmt.Errorf("the network %s: %w", c.common.Network, err)
+	}
+	if size > maxParameters {
 		return fmt.Errorf("the network would have %d parameters; the limit is %d", size, maxParameters)
 	}
+	c.Actor.Params = make([]float32, size)
 	c.Actor = c.NewScorer()
 	return nil
 }
@@ -101,9 +113,15 @@ func (c *Core) widths(inputs, outputs int) []int {
 // outputGain starts a network's outputs near zero, and so a policy near uniform.
 const outputGain = 0.01
 
-// NewScorer returns a new network with the inputs and outputs of the actor.
+// NewScorer returns a new network of the actor's kind and shape.
 func (c *Core) NewScorer() *mlp.Network {
-	return mlp.New(c.widths(c.Raw.Inputs, c.Raw.Outputs), outputGain, c.random.Rand)
+	if c.Actor.Model == nil {
+		return mlp.New(c.Actor.Widths, outputGain, c.random.Rand)
+	}
+	network := c.Actor.Clone()
+	clear(network.Params)
+	network.Model.Init(network, c.random.Rand)
+	return network
 }
 
 // NewCritic returns a new network that values a state, hindsight included.
@@ -111,15 +129,34 @@ func (c *Core) NewCritic() *mlp.Network {
 	return mlp.New(c.widths(c.Raw.CriticInputs, 1), outputGain, c.random.Rand)
 }
 
-// Policy implements Learner.
+// Progress ends a round: it brings the running average of the actor's weights up to date, and returns
+// what Learn reports.
+func (c *Core) Progress(loss float64, metrics ...nn.Metric) Progress {
+	if c.common.Average > 0 {
+		if len(c.average.params) == 0 {
+			c.average.params = slices.Clone(c.Actor.Params)
+		}
+		// The span grows with the run, so that the untrained weights are soon forgotten.
+		span := float64(c.common.Average) * float64(c.Steps)
+		rate := float32(1 - math.Exp(-float64(c.Steps-c.average.steps)/max(span, 1)))
+		for i, x := range c.Actor.Params {
+			c.average.params[i] += rate * (x - c.average.params[i])
+		}
+		c.average.steps = c.Steps
+	}
+	return Progress{Steps: c.Steps, Loss: loss, Metrics: metrics}
+}
+
+// Policy implements Learner. With the setting average, it has the running average of the actor's weights.
 func (c *Core) Policy() *policy.Policy {
 	network := c.Actor.Clone()
+	copy(network.Params, c.average.params)
 	c.Fold(network)
 	return policy.New(c.Raw, network)
 }
 
 // Fold turns a network for Layout into the same one for Raw.
-func (c *Core) Fold(network *mlp.Network) { c.moments.fold(network) }
+func (c *Core) Fold(network *mlp.Network) { network.Standardize(c.moments.means, c.moments.deviations) }
 
 // Left returns the share of the run that is still to come.
 func (c *Core) Left() float32 { return max(1-float32(c.Steps)/float32(max(c.Task.Steps, 1)), 0) }
@@ -127,53 +164,15 @@ func (c *Core) Left() float32 { return max(1-float32(c.Steps)/float32(max(c.Task
 // LearningRate returns the step size as it has decayed by now.
 func (c *Core) LearningRate() float32 { return c.common.LearningRate * max(c.Left(), 0.01) }
 
-// Episode draws a training episode.
-func (c *Core) Episode(random *Random) env.Episode {
-	train := c.Task.Sim.Trace.Splits().Train
-	return env.Episode{
-		Start: train.Start + random.IntN(train.Len()),
-		End:   train.End,
-		PMs:   c.Task.MinPMs + random.IntN(c.Task.MaxPMs-c.Task.MinPMs+1),
-	}
-}
-
-// Sync lists the actor and the step count.
+// Sync lists the step count, the actor and its average.
 func (c *Core) Sync(a Archive) {
 	a.Sync("steps", &c.Steps)
 	SyncFixed(a, "actor", c.Actor.Params)
-}
-
-// SyncFixed lists a slice whose length must not change.
-func SyncFixed[T any](a Archive, name string, values []T) {
-	restored := values
-	if a.Sync(name, &restored); len(restored) != len(values) {
-		a.Fail(fmt.Errorf("%s has %d values, not %d", name, len(restored), len(values)))
-	} else if a.Restoring() {
-		copy(values, restored)
+	if !a.Lacks("average") {
+		a.Sync("average", &c.average.params)
+		a.Sync("average.steps", &c.average.steps)
 	}
-}
-
-// Random is a stream of random numbers that an Archive can keep.
-type Random struct {
-	*rand.Rand
-	source rand.PCG
-	_      [64]byte // keeps the streams of different cores off each other's cache lines
-}
-
-// NewRandom returns one of the independent streams of a seed.
-func NewRandom(seed, stream uint64) *Random {
-	r := new(Random)
-	mixer := rand.NewPCG(seed, stream)
-	r.source.Seed(mixer.Uint64(), mixer.Uint64())
-	r.Rand = rand.New(&r.source)
-	return r
-}
-
-// Sync lists the stream's position.
-func (r *Random) Sync(a Archive, name string) {
-	state, _ := r.source.MarshalBinary() // it never fails
-	SyncFixed(a, name, state)
-	if err := r.source.UnmarshalBinary(state); err != nil {
-		a.Fail(err)
+	if n := len(c.average.params); n != 0 && n != len(c.Actor.Params) {
+		a.Fail(fmt.Errorf("the average has %d weights, not %d", n, len(c.Actor.Params)))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"gopkg.in/yaml.v3"
@@ -19,6 +20,7 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/policy"
 )
 
@@ -91,57 +93,113 @@ func TestTheSeedAloneDecidesThePolicy(t *testing.T) {
 	})
 }
 
-func TestEveryLearnerTrainsInEveryScenarioAndOnARangeOfSizes(t *testing.T) {
+func TestEveryLearnerTrainsInEveryScenario(t *testing.T) {
 	requests := trace.Synthesize(2, 6000)
 	for _, name := range envtest.ScenarioNames {
-		sim := envtest.Simulator(t, envtest.Scenario(name), requests)
+		task := agents.Task{Sim: envtest.Simulator(t, envtest.Scenario(name), requests), Seed: 1, Steps: 3000, MinPMs: 1, MaxPMs: 3}
 		for _, algorithm := range experiment.Builtin().Algorithms {
 			s := with(t, algorithm.Defaults(), "{envs: 8, num_steps: 16, batch_size: 64, pairs: 2, episodes: 1}")
-			p := train(t, s, agents.Task{Sim: sim, Seed: 1, Steps: 6000, MinPMs: 1, MaxPMs: 3})
-			if got := envtest.Run(t, sim, p, env.Episode{Start: 3000, PMs: 30})[0]; got.Allocations < 100 {
-				t.Errorf("%s in %s placed %d VMs on 30 PMs", algorithm.Name, name, got.Allocations)
+			untrained := envtest.Must(s.NewLearner(task))(t).Policy()
+			if p := train(t, s, task); slices.Equal(p.Network.Params, untrained.Network.Params) || !finite.All(p.Network.Params) {
+				t.Errorf("%s learnt nothing in %s", algorithm.Name, name)
 			}
 		}
 	}
 }
 
-// Learning from VMs outside the training split, or acting on what is yet to come, would show as a change.
-func TestNeitherTheFutureNorOtherSplitsChangeAnything(t *testing.T) {
-	const vms, now = 4000, 2700
-	original := trace.Synthesize(3, vms)
-	requests := make([]trace.Request, vms)
-	for i, vm := range original.VMs {
-		requests[i] = trace.Request{Size: original.Flavors[vm.Flavor], Arrival: vm.Arrival, Lifetime: min(vm.Release-vm.Arrival, 1e6*trace.Second)}
+// One reward pays for taking the roomiest node and one for the fullest, so no one policy passes both.
+func TestAHabitLearntOnARangeOfSmallClustersHoldsOnThirtyPMs(t *testing.T) {
+	requests := slices.Repeat([]trace.Request{{Size: trace.Size(1, 1), Lifetime: trace.Never}}, 400)
+	scenario := envtest.Scenario("fading")
+	scenario.Layout, scenario.Requests = env.Uniform(2, 4, 4, 2), 8
+	sim := envtest.Simulator(t, scenario, trace.New("even", requests))
+	for _, algorithm := range experiment.Builtin().Algorithms {
+		for sign, wantNodes := range map[float64]int{1: 60, -1: 25} {
+			var sizes [5]atomic.Bool
+			rewards := map[string]env.Reward{"habit": func(t *env.Transition) float64 {
+				sizes[t.Cluster.PMs()].Store(true)
+				return sign * t.Cluster.Free(t.Action)[trace.CPU].Float()
+			}}
+			s := with(t, algorithm.Defaults(), "{reward: habit, gamma: 0, delta_reward: 0, envs: 16, num_steps: 8, batch_size: 64, pairs: 8, learning_rate: 0.02}")
+			p := train(t, s, agents.Task{Sim: sim, Seed: 1, Steps: 30_000, MinPMs: 2, MaxPMs: 4, Rewards: rewards})
+			if sizes[1].Load() || !sizes[2].Load() || !sizes[3].Load() || !sizes[4].Load() {
+				t.Errorf("%s did not train on 2, 3 and 4 PMs", algorithm.Name)
+			}
+			nodes := map[int]bool{}
+			for _, action := range play(t, sim, p, env.Episode{Start: 250, Requests: 100, PMs: 30}, 349) {
+				nodes[action] = true
+			}
+			if math.Abs(float64(len(nodes)-wantNodes)) > 5 {
+				t.Errorf("%s with the sign %g put 100 VMs on %d nodes, want about %d", algorithm.Name, sign, len(nodes), wantNodes)
+			}
+		}
 	}
-	sims := []*env.Simulator{envtest.Simulator(t, envtest.Scenario("recovering"), trace.New("a", requests))}
-	for i := now - 100; i < vms; i++ {
-		if r := &requests[i]; i > now {
+}
+
+// play returns a policy's actions in an episode, up to the given VM.
+func play(t *testing.T, sim *env.Simulator, p env.Policy, episode env.Episode, last int) (actions []int) {
+	e := sim.NewEnv(nil)
+	for o := envtest.Must(e.Reset(episode))(t); !e.Done() && e.VM() <= last; {
+		actions = append(actions, p.Place(o))
+		envtest.Must(e.Step(actions[len(actions)-1]))(t)
+	}
+	return actions
+}
+
+// changedFrom returns a simulator in which all that happens after the arrival of a VM is changed: the
+// later VMs' sizes, and the lifetimes of those that are still running. -1 changes nothing.
+func changedFrom(t *testing.T, now int) *env.Simulator {
+	original := trace.Synthesize(3, 4000)
+	requests := make([]trace.Request, len(original.VMs))
+	for i, vm := range original.VMs {
+		r := trace.Request{Size: original.Flavors[vm.Flavor], Arrival: vm.Arrival, Lifetime: min(vm.Release-vm.Arrival, 1e6*trace.Second)}
+		if now >= 0 && i > now {
 			r.Size = trace.Size(7, 3)
-		} else if r.Arrival+r.Lifetime > requests[now].Arrival {
+		}
+		if now >= 0 && r.Arrival+r.Lifetime > original.VMs[now].Arrival {
 			r.Lifetime *= 3
 		}
+		requests[i] = r
 	}
-	sims = append(sims, envtest.Simulator(t, envtest.Scenario("recovering"), trace.New("b", requests)))
+	return envtest.Simulator(t, envtest.Scenario("recovering"), trace.New("trace", requests))
+}
 
-	same := func(t *testing.T, policyFor func(*env.Simulator) env.Policy) {
-		var actions [2][]int32
-		for i, sim := range sims {
-			e, p := sim.NewEnv(nil), policyFor(sim)
-			for o := envtest.Must(e.Reset(env.Episode{Start: now - 100}))(t); e.VM() <= now; {
-				envtest.Must(e.Step(p.Place(o)))(t)
-			}
-			actions[i] = e.Actions()
+func TestOnlyTheTrainingSplitShapesAPolicy(t *testing.T) {
+	original := changedFrom(t, -1)
+	last := original.Trace.Splits().Train.End - 1
+	outside, inside := changedFrom(t, last), changedFrom(t, last-20)
+	eachLearner(t, func(t *testing.T, s agents.Settings) {
+		s = with(t, s, "{envs: 32, pairs: 4, episodes: 2}")
+		weights := func(sim *env.Simulator) []float32 {
+			return train(t, s, agents.Task{Sim: sim, Seed: 1, Steps: 6000}).Network.Params
 		}
-		if !slices.Equal(actions[0], actions[1]) {
-			t.Error("the decisions differ")
+		want := weights(original)
+		if !slices.Equal(weights(outside), want) {
+			t.Error("the validation and test splits change the policy")
+		}
+		if slices.Equal(weights(inside), want) {
+			t.Error("the end of the training split does not change the policy, so a leak would not either")
+		}
+	})
+}
+
+func TestTheFutureChangesNoDecision(t *testing.T) {
+	const now = 2700
+	original, changed := changedFrom(t, -1), changedFrom(t, now)
+	same := func(t *testing.T, name string, p, q env.Policy) {
+		episode := env.Episode{Start: now - 100}
+		if got := play(t, changed, q, episode, now); len(got) != 101 || !slices.Equal(got, play(t, original, p, episode, now)) {
+			t.Errorf("%s: the decisions differ, or there are only %d", name, len(got))
 		}
 	}
 	for _, h := range baselines.All() {
-		same(t, func(sim *env.Simulator) env.Policy { return envtest.Must(h.New(sim))(t) })
+		if p, err := h.New(original); err == nil {
+			same(t, h.Name, p, envtest.Must(h.New(changed))(t))
+		}
 	}
 	eachLearner(t, func(t *testing.T, s agents.Settings) {
-		s = with(t, s, "{pairs: 2, episodes: 2}")
-		same(t, func(sim *env.Simulator) env.Policy { return train(t, s, agents.Task{Sim: sim, Seed: 1, Steps: 10_000}) })
+		p := train(t, with(t, s, "{envs: 32, pairs: 2, episodes: 1}"), agents.Task{Sim: original, Seed: 1, Steps: 2000})
+		same(t, "the policy", p, p)
 	})
 }
 

@@ -1,156 +1,164 @@
 package agents
 
 import (
-	"errors"
 	"math"
 
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/internal/kernel"
 	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // OnPolicy holds the settings that A2C and PPO share.
 type OnPolicy struct {
 	Sampling  `yaml:",inline"`
-	NumSteps  int     `yaml:"num_steps" doc:"The steps that every environment takes in a rollout."`
-	GAELambda float32 `yaml:"gae_lambda" doc:"λ of generalised advantage estimation."`
-	EntCoef   float32 `yaml:"ent_coef" doc:"The weight of the entropy bonus at the start; it falls in a straight line to zero."`
+	NumSteps  int     `yaml:"num_steps" range:"1,100000" doc:"The steps that every environment takes in a rollout."`
+	GAELambda float32 `yaml:"gae_lambda" range:"0,1" doc:"λ of generalised advantage estimation."`
+	EntCoef   float32 `yaml:"ent_coef" range:"0,1e6" doc:"The weight of the entropy bonus at the start; it falls in a straight line to zero."`
 }
 
-// Validate reports the impossible settings.
-func (s *OnPolicy) Validate() error {
-	return errors.Join(
-		s.Sampling.Validate(),
-		InRange("num_steps", s.NumSteps, 1, 100_000),
-		InRange("gae_lambda", s.GAELambda, 0, 1),
-		InRange("ent_coef", s.EntCoef, 0, 1e6),
-	)
-}
-
-// ActorCritic is a Team that gathers rollouts and estimates their advantages.
-type ActorCritic struct {
-	*Team
-	Critic   *mlp.Network
-	Rollouts []*Rollout // by sampler
-	EntCoef  float32    // as it has decayed
-
-	onPolicy OnPolicy
-	mean     float32 // of the advantages
-	scale    float32
-}
-
-// Rollout is one sampler's latest steps, and the minibatch of them that its shard reads.
+// Rollout is one sampler's latest steps with their advantages, and the minibatch of them that its shard reads.
 type Rollout struct {
-	Steps []int32 // in the sampler's memory, oldest first
+	Steps []int32 // in the sampler's buffer; Collect leaves them oldest first
 
-	Batch                         *Batch
-	Advantages, Returns, LogProbs kernel.Matrix // 1 x B
+	*Minibatch
+	Advantages, Returns, OldLogProbs nn.Matrix // 1 x B
 
-	sampler         *Sampler
-	estimates       []estimate // by step of the memory
-	open            []int32
-	values          kernel.Matrix
-	sum, sumSquares float64 // of the advantages
+	sampler   *Sampler
+	estimates []estimate // by step of the buffer
+	open      []int32
+	values    nn.Matrix
+
+	ownAdvantages, ownReturns tally
+	allAdvantages, allReturns tally // of all the rollouts
 }
 
 type estimate struct{ logProb, value, advantage float32 }
 
-// NewActorCritic returns an ActorCritic for updates of batch samples. policyLoss gives a shard's loss
-// from the actor's logits; the critic's squared error is added to it.
-func NewActorCritic(task Task, s OnPolicy, batch int, policyLoss func(g *nn.Graph, logits nn.Node, r *Rollout, entCoef *float32) nn.Node) (*ActorCritic, error) {
-	team, err := NewTeam(task, s.Sampling, false, batch, s.NumSteps)
-	if err != nil {
-		return nil, err
+// Rollouts holds a Rollout for each sampler.
+type Rollouts []*Rollout
+
+// NewRollouts returns empty rollouts.
+func (c *Core) NewRollouts(samplers Samplers) (rollouts Rollouts) {
+	for _, s := range samplers {
+		rollouts = append(rollouts, &Rollout{Minibatch: c.NewMinibatch(), sampler: s, estimates: make([]estimate, len(s.Buffer.Steps))})
 	}
-	ac := &ActorCritic{Team: team, Critic: team.NewCritic(), onPolicy: s}
-	return ac, team.Minimize(func(shard int, g *nn.Graph) []nn.Node {
-		sampler := team.Samplers[shard]
-		r := &Rollout{Batch: team.NewBatch(), sampler: sampler, estimates: make([]estimate, len(sampler.Memory.Steps))}
-		ac.Rollouts = append(ac.Rollouts, r)
-		return []nn.Node{
-			policyLoss(g, r.Batch.ScoreNode(g, ac.Actor), r, &ac.EntCoef),
-			g.SquaredError(r.Batch.ValueNode(g, ac.Critic), g.Input(&r.Returns)),
-		}
-	})
+	return rollouts
 }
 
-// Gather takes a new rollout in every sampler.
-func (ac *ActorCritic) Gather() error {
-	ac.EntCoef = ac.onPolicy.EntCoef * ac.Left()
-	err := ac.Sample(ac.onPolicy.NumSteps, func(i int) error { return ac.Rollouts[i].gather(ac) })
-	var sum, sumSquares float64
-	for _, r := range ac.Rollouts {
-		sum, sumSquares = sum+r.sum, sumSquares+r.sumSquares
-	}
-	n := float64(ac.onPolicy.NumSteps * ac.onPolicy.Envs)
-	ac.mean, ac.scale = 0, 1
-	if n > 1 {
-		ac.mean, ac.scale = float32(sum/n), float32(1/(math.Sqrt(max(sumSquares/n-sum*sum/n/n, 0))+1e-8))
-	}
-	return err
-}
-
-func (r *Rollout) gather(ac *ActorCritic) error {
+// Collect takes steps with the actor's policy in each of the sampler's environments. It notes the
+// log-probability of each choice, and the critic's value of each decision and of the one that follows the last.
+func (r *Rollout) Collect(steps int, critic *mlp.Network) error {
 	s := r.sampler
 	r.Steps = r.Steps[:0]
-	for r.valueOpenSteps(ac.Critic); len(r.Steps) < ac.onPolicy.NumSteps*len(s.Envs); r.valueOpenSteps(ac.Critic) {
-		s.SamplePolicy()
+	for range steps {
+		if err := r.observe(critic); err != nil {
+			return err
+		}
+		s.Softmax()
+		s.Sample()
 		for d, i := range r.open {
-			r.estimates[i].logProb = s.LogProb(d)
+			r.estimates[i].logProb = s.LogProbs.Row(int(s.Choices[d]))[d]
 		}
 		r.Steps = append(r.Steps, r.open...)
-		if err := s.Act(nil); err != nil {
+		if err := s.Step(); err != nil {
 			return err
 		}
 	}
-	r.estimateAdvantages(ac.onPolicy.Gamma, ac.onPolicy.GAELambda)
-	return nil
+	return r.observe(critic)
 }
 
-func (r *Rollout) valueOpenSteps(critic *mlp.Network) {
-	r.open = r.open[:0]
-	for d := range r.sampler.Envs {
-		r.open = append(r.open, r.sampler.Memory.Index(0, d))
+func (r *Rollout) observe(critic *mlp.Network) error {
+	if err := r.sampler.Observe(); err != nil {
+		return err
 	}
-	r.Batch.LoadStates(r.sampler.Memory, r.open)
-	r.Batch.Value(&r.values, critic)
+	r.open = r.open[:0]
+	for d := range r.sampler.Choices {
+		r.open = append(r.open, r.sampler.Buffer.Index(0, d))
+	}
+	r.LoadStates(r.sampler.Buffer, r.open)
+	r.Value(&r.values, critic)
 	for d, value := range r.values.Row(0) {
 		r.estimates[r.open[d]] = estimate{value: value}
 	}
+	return nil
 }
 
-// estimateAdvantages is generalised advantage estimation, from the newest step back.
-func (r *Rollout) estimateAdvantages(gamma, lambda float32) {
-	m := r.sampler.Memory
-	r.sum, r.sumSquares = 0, 0
+// EstimateAdvantages is generalised advantage estimation (Schulman et al., 2016), from the newest step back.
+// A truncated step only lends its value to the one before it, and keeps an advantage of 0.
+func (r *Rollout) EstimateAdvantages(gamma, lambda float32) {
+	buffer := r.sampler.Buffer
+	r.ownAdvantages, r.ownReturns = tally{}, tally{}
 	for j := len(r.Steps) - 1; j >= 0; j-- {
 		i := r.Steps[j]
-		reward, discount, next := m.Return(i, 1, gamma)
-		advantage := reward + discount*r.estimates[next].value - r.estimates[i].value
-		if m.Steps[i].Ending == Continued {
-			advantage += gamma * lambda * r.estimates[next].advantage
+		step, now, next := &buffer.Steps[i], &r.estimates[i], &r.estimates[buffer.Next(i)]
+		switch step.Ending {
+		case Truncated:
+			continue
+		case Terminated:
+			now.advantage = step.Reward - now.value
+		case Continued:
+			delta := step.Reward + gamma*next.value - now.value
+			now.advantage = delta + gamma*lambda*next.advantage
 		}
-		r.estimates[i].advantage = advantage
-		r.sum, r.sumSquares = r.sum+float64(advantage), r.sumSquares+float64(advantage)*float64(advantage)
+		r.ownAdvantages.add(now.advantage)
+		r.ownReturns.add(now.value + now.advantage)
 	}
 }
 
-// Load makes the given steps a shard's minibatch. Advantages are normalised over all the rollouts.
-func (ac *ActorCritic) Load(shard int, steps []int32) {
-	r := ac.Rollouts[shard]
-	r.Batch.Load(r.sampler.Memory, steps)
+// NormalizeAdvantages makes Load give advantages that have mean 0 and variance 1 over all the rollouts.
+func (all Rollouts) NormalizeAdvantages() {
+	var advantages, returns tally
+	for _, r := range all {
+		advantages.merge(r.ownAdvantages)
+		returns.merge(r.ownReturns)
+	}
+	for _, r := range all {
+		r.allAdvantages, r.allReturns = advantages, returns
+	}
+}
+
+// ExplainedVariance returns the share of the variance of all the rollouts' returns that the critic
+// foresaw: 1 at best, and 0 or less if it is of no use.
+func (r *Rollout) ExplainedVariance() float64 {
+	if r.allReturns.variance() == 0 {
+		return 0
+	}
+	return 1 - r.allAdvantages.variance()/r.allReturns.variance()
+}
+
+// Load makes the given steps the minibatch.
+func (r *Rollout) Load(steps []int32) {
+	buffer := r.sampler.Buffer
+	r.Minibatch.Load(buffer, steps)
+	mean, scale := float32(0), float32(1)
+	if r.allAdvantages.count > 1 {
+		mean, scale = float32(r.allAdvantages.mean()), float32(1/(math.Sqrt(r.allAdvantages.variance())+1e-8))
+	}
 	r.Advantages.Resize(1, len(steps))
 	r.Returns.Resize(1, len(steps))
-	r.LogProbs.Resize(1, len(steps))
-	advantages, returns, logProbs := r.Advantages.Row(0), r.Returns.Row(0), r.LogProbs.Row(0)
+	r.OldLogProbs.Resize(1, len(steps))
+	advantages, returns, logProbs := r.Advantages.Row(0), r.Returns.Row(0), r.OldLogProbs.Row(0)
 	for j, i := range steps {
 		e := r.estimates[i]
-		advantages[j], returns[j], logProbs[j] = (e.advantage-ac.mean)*ac.scale, e.value+e.advantage, e.logProb
+		advantages[j] = (e.advantage - mean) * scale
+		returns[j] = e.value + e.advantage
+		logProbs[j] = e.logProb
+		if buffer.Steps[i].Ending == Truncated {
+			advantages[j] = 0
+		}
 	}
 }
 
-// Sync implements Learner.
-func (ac *ActorCritic) Sync(a Archive) {
-	ac.Team.Sync(a)
-	SyncFixed(a, "critic", ac.Critic.Params)
+// tally gives the mean and the variance of some numbers.
+type tally struct{ count, sum, squares float64 }
+
+func (t *tally) add(x float32) { t.merge(tally{1, float64(x), float64(x) * float64(x)}) }
+
+func (t *tally) merge(other tally) {
+	t.count += other.count
+	t.sum += other.sum
+	t.squares += other.squares
 }
+
+func (t *tally) mean() float64 { return t.sum / max(t.count, 1) }
+
+func (t *tally) variance() float64 { return max(t.squares/max(t.count, 1)-t.mean()*t.mean(), 0) }

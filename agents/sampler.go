@@ -3,79 +3,139 @@ package agents
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/internal/parallel"
 	"github.com/vmsched/vmsched/policy/features"
 )
 
-// Sampler steps some environments in lockstep, on one goroutine, and remembers their steps.
-// To step, set Choices from Open and call Act.
+// Samplers are a learner's samplers. Sampler i feeds shard i of every update.
+type Samplers []*Sampler
+
+// NewSamplers returns the samplers for updates of batch steps. They store depth+1 steps of each environment.
+func (c *Core) NewSamplers(s Sampling, batch, depth int) (Samplers, error) {
+	if batch > maxBatch {
+		return nil, fmt.Errorf("an update takes at most %d steps, not %d", maxBatch, batch)
+	}
+	records := 1 // in a typical decision
+	if c.Layout.Ragged() {
+		const manyStates = 200
+		records = min(max(len(c.Task.Sim.Scenario.Machines), c.Task.MaxPMs), manyStates) * c.Layout.Nodes
+	}
+	if bytes := 4 * float64(s.Envs) * float64(depth) * float64(min(records, 2*s.Shortlist)*c.Layout.Width); bytes > maxBufferBytes {
+		return nil, fmt.Errorf("the stored steps could take %.0f GiB and the limit is %d GiB: keep fewer", bytes/(1<<30), maxBufferBytes>>30)
+	}
+	count := s.Samplers
+	if count == 0 {
+		count = nn.Shards(batch, 6*records*len(c.Actor.Params))
+		for s.Envs%count != 0 {
+			count /= 2
+		}
+	}
+	if s.Envs%count != 0 || batch%count != 0 {
+		return nil, fmt.Errorf("%d samplers cannot share %d envs and batches of %d evenly", count, s.Envs, batch)
+	}
+	samplers, envs := make(Samplers, count), s.Envs/count
+	for i := range samplers {
+		samplers[i] = &Sampler{
+			Random:    NewRandom(c.Task.Seed, uint64(1+i)),
+			Buffer:    newBuffer(c.Layout, envs, depth, maxBufferBytes/int64(count)),
+			Open:      c.NewMinibatch(),
+			Choices:   make([]int32, envs),
+			core:      c,
+			encoder:   c.Layout.NewEncoder(),
+			shortlist: shortlist{size: s.Shortlist, whole: c.NewMinibatch()},
+			actions:   make([]int32, envs),
+			seeds:     make([]uint64, envs),
+			histories: make([][]int32, envs),
+		}
+	}
+	return samplers, samplers.Each(func(i int) error { return samplers[i].begin() })
+}
+
+// Each calls work for every sampler, on all cores, and returns the first error.
+func (all Samplers) Each(work func(sampler int) error) error {
+	parallel.For(len(all), func(i int) { all[i].err = work(i) })
+	for _, s := range all {
+		if s.err != nil {
+			return s.err
+		}
+	}
+	return nil
+}
+
+// Sync lists the samplers' state.
+func (all Samplers) Sync(a Archive) {
+	for i, s := range all {
+		s.sync(a, fmt.Sprintf("sampler%d.", i))
+	}
+}
+
+// Sampler steps a vector of environments on one goroutine, and stores their steps. To take a step, call
+// Observe, then Softmax or Explore, then Sample and Step.
 type Sampler struct {
-	Envs    []*env.Env
-	Random  *Random
-	Memory  *Memory
-	Open    *Batch  // the decisions that are to be made, without States and Choices
-	Choices []int32 // by environment
+	Envs   *env.Vector
+	Random *Random
+	Buffer *Buffer
 
-	core         *Core
-	encoder      *features.Encoder
-	decisions    *features.Batch
-	observations []*env.Observation
+	Open     *Minibatch // the decisions that are to be made, of which only the scores and the mask can be read
+	Scores   nn.Matrix  // K x B: the actor's, for Open
+	Probs    nn.Matrix  // K x B: the chance of each choice
+	LogProbs nn.Matrix  // K x B: their logarithms, after Softmax
+	Choices  []int32    // by environment
 
-	logits, probs, logProbs kernel.Matrix
+	core           *Core
+	encoder        *features.Encoder
+	encoded        *features.Batch // nil once the environments have moved on
+	shortlist      shortlist
+	decisions      *features.Batch // what the shortlist left
+	actions        []int32
+	counts, spread nn.Matrix
+	err            error // of the last call of Each
+
+	// By environment: the seed that its episode was drawn from, and its actions since.
+	seeds     []uint64
+	histories [][]int32
 }
 
-// newSampler returns a sampler that remembers depth steps of each environment, in mostBytes or fewer.
-func newSampler(core *Core, number, envs, depth int, mostBytes int64) (*Sampler, error) {
-	s := &Sampler{
-		Random: NewRandom(core.Task.Seed, uint64(1+number)), Memory: newMemory(envs, depth, core.Layout.Width, core.Layout.Ragged(), mostBytes),
-		Open: core.NewBatch(), Choices: make([]int32, envs), core: core, encoder: core.Layout.NewEncoder(),
-	}
-	for range envs {
-		e := core.Task.Sim.NewEnv(core.Reward)
-		s.Envs, s.observations = append(s.Envs, e), append(s.observations, e.Observation())
-		// First episodes of different lengths keep the environments out of step with each other.
-		requests := 0
-		if length := core.Task.Sim.Scenario.Requests; length > 0 {
-			requests = 1 + s.Random.IntN(length)
+func (s *Sampler) begin() (err error) {
+	// First episodes of different lengths keep the environments out of step with each other.
+	length := s.core.Task.Sim.Scenario.Requests
+	s.Envs, err = s.core.Task.Sim.NewVector(len(s.seeds), s.core.Reward, func(environment int) env.Episode {
+		s.seeds[environment], s.histories[environment] = s.Random.Uint64(), s.histories[environment][:0]
+		episode := s.core.Episode(NewRandom(s.seeds[environment], 0))
+		if s.Envs == nil && length > 0 {
+			episode.Requests = 1 + s.Random.IntN(length)
 		}
-		if err := s.restart(e, requests); err != nil {
-			return nil, err
-		}
-	}
-	return s, s.observe()
+		return episode
+	})
+	return err
 }
 
-// restart begins a new episode that has a decision to make.
-func (s *Sampler) restart(e *env.Env, requests int) error {
-	const tries = 10_000
-	for range tries {
-		episode := s.core.Episode(s.Random)
-		episode.Requests = requests
-		if _, err := e.Reset(episode); err != nil || !e.Done() {
-			return err
-		}
+// Observe opens the environments' next decisions: it sets Open and Scores, and stores them at age 0.
+func (s *Sampler) Observe() error {
+	if s.encoded == nil {
+		s.encoded = s.encoder.Encode(s.Envs.Observations)
 	}
-	return errors.New("next to no VM of the training split fits an empty PM")
-}
-
-func (s *Sampler) observe() error {
+	s.decisions = s.shortlist.cut(s.encoded, s.core.Actor, s.Random)
 	layout := s.core.Layout
-	s.decisions = s.encoder.Encode(s.observations)
 	hindsight := layout.Hindsight(&s.decisions.Records)
-	for d, e := range s.Envs {
+	for d := range s.Choices {
 		const horizon = 50 // steps
-		column, left := d, float32(e.Remaining())
+		column := d
 		if layout.Ragged() {
 			column = int(s.decisions.Offsets[d])
 		}
-		hindsight[column] = horizon / (left + horizon)
+		hindsight[column] = horizon / (float32(s.Envs.Env(d).Remaining()) + horizon)
 	}
-	s.Open.Records, s.Open.Offsets = s.decisions.Records, s.decisions.Offsets
+	s.Open.records, s.Open.offsets = s.decisions.Records, s.decisions.Offsets
 	s.Open.view()
-	return s.Memory.open(s.decisions)
+	s.Open.Score(&s.Scores, s.core.Actor)
+	return s.Buffer.open(s.decisions)
 }
 
 // Actions returns the cluster's action for each choice of an open decision, or features.NoAction.
@@ -83,89 +143,100 @@ func (s *Sampler) Actions(environment int) []int32 {
 	return s.decisions.Actions[s.decisions.Offsets[environment]:s.decisions.Offsets[environment+1]]
 }
 
-// SamplePolicy draws Choices from the softmax of the actor's scores.
-func (s *Sampler) SamplePolicy() {
-	s.Open.Score(&s.logits, s.core.Actor)
-	nn.Softmax(&s.probs, &s.logProbs, &s.logits, &s.Open.Mask)
-	s.Open.Sample(s.Choices, &s.probs, s.Random)
+// Shortlisted reports whether an open decision offers fewer choices than its cluster does.
+func (s *Sampler) Shortlisted(environment int) bool {
+	return len(s.Actions(environment)) < int(s.encoded.Offsets[environment+1]-s.encoded.Offsets[environment])
 }
 
-// LogProb returns the log-probability of the choice that SamplePolicy made for an environment.
-func (s *Sampler) LogProb(environment int) float32 {
-	return s.logProbs.Row(int(s.Choices[environment]))[environment]
+// Softmax sets Probs and LogProbs to the softmax of Scores.
+func (s *Sampler) Softmax() { nn.Softmax(&s.Probs, &s.LogProbs, &s.Scores, &s.Open.Mask) }
+
+// Explore sets Probs to a policy of Q-learning. The chance epsilon is shared evenly by the legal choices.
+// The rest goes to them by the softmax of sharpness times their scores, or to the best if that is infinite.
+func (s *Sampler) Explore(epsilon, sharpness float32) {
+	if finite.Is(sharpness) {
+		kernel.MapScalar(&s.spread, kernel.Mul, &s.Scores, sharpness)
+		nn.Softmax(&s.Probs, &s.LogProbs, &s.spread, &s.Open.Mask)
+	} else {
+		s.Open.Greedy(s.Choices, &s.Scores)
+		s.Probs.Zero(s.Scores.Rows, s.Scores.Cols)
+		for d, best := range s.Choices {
+			s.Probs.Row(int(best))[d] = 1
+		}
+	}
+	kernel.Fold(&s.counts, kernel.Add, &s.Open.Mask)
+	kernel.MapScalar(&s.spread, kernel.Mul, &s.Open.Mask, epsilon)
+	kernel.Map(&s.spread, kernel.Div, &s.spread, &s.counts)
+	kernel.MapScalar(&s.Probs, kernel.Mul, &s.Probs, 1-epsilon)
+	kernel.Map(&s.Probs, kernel.Add, &s.Probs, &s.spread)
 }
 
-// RandomChoice returns any legal choice of an open decision.
-func (s *Sampler) RandomChoice(environment int) int32 {
-	for actions := s.Actions(environment); ; {
-		if choice := s.Random.IntN(len(actions)); actions[choice] != features.NoAction {
-			return int32(choice)
+// Sample draws Choices from Probs, and stores Probs for Minibatch.LoadBehavior.
+func (s *Sampler) Sample() {
+	s.Open.Sample(s.Choices, &s.Probs, s.Random)
+	data, stride := s.Probs.Data, s.Probs.Stride
+	for d := range s.Choices {
+		chances := s.Buffer.behaviorOf(s.Buffer.Index(0, d))
+		for k := range chances {
+			chances[k] = data[k*stride+d]
 		}
 	}
 }
 
-// Act carries out Choices, and opens the next decisions. after, if not nil, sees each finished step
-// before a new episode can replace its own.
-func (s *Sampler) Act(after func(environment int, step *Step)) error {
-	steps := s.Memory.Steps[s.Memory.Index(0, 0):]
-	for d, e := range s.Envs {
-		result, err := e.Step(int(s.Actions(d)[s.Choices[d]]))
-		if err != nil {
-			return err
-		}
-		step := &steps[d]
-		step.Choice, step.Reward = s.Choices[d], float32(result.Reward)
-		if result.Terminated {
+// Step carries out Choices. The finished steps are then at age 1 in the buffer.
+func (s *Sampler) Step() error {
+	for d, choice := range s.Choices {
+		s.actions[d] = s.Actions(d)[choice]
+		s.histories[d] = append(s.histories[d], s.actions[d])
+	}
+	s.encoded = nil
+	if err := s.Envs.Step(s.actions); err != nil {
+		return err
+	}
+	for d, choice := range s.Choices {
+		step := &s.Buffer.Steps[s.Buffer.Index(0, d)]
+		step.Choice, step.Reward = choice, s.Envs.Rewards[d]
+		if s.Envs.Terminated[d] {
 			step.Ending = Terminated
-		} else if result.Truncated {
+		} else if s.Envs.Truncated[d] {
 			step.Ending = Truncated
 		}
-		if after != nil {
-			after(d, step)
-		}
-		if step.Ending != Continued {
-			if err := s.restart(e, 0); err != nil {
-				return err
-			}
-		}
 	}
-	s.Memory.advance()
-	return s.observe()
+	s.Buffer.advance()
+	return nil
 }
 
 // sync lists the sampler's state. An environment is kept as its episode and its actions so far.
 func (s *Sampler) sync(a Archive, name string) {
 	s.Random.Sync(a, name+"random")
-	s.Memory.sync(a, name)
-	for d, e := range s.Envs {
-		ep := e.Episode()
-		history := append([]int32{int32(ep.Start), int32(ep.End), int32(ep.Requests), int32(ep.PMs)}, e.Actions()...)
-		if a.Sync(fmt.Sprintf("%senv%d", name, d), &history); a.Restoring() {
-			if err := s.replay(e, history); err != nil {
-				a.Fail(err)
-				return
-			}
-		}
+	s.Buffer.sync(a, name)
+	if !a.Lacks(name + "seeds") { // in format 1 the first numbers of a history say all there is to an episode
+		SyncFixed(a, name+"seeds", s.seeds)
 	}
-	if a.Restoring() && s.Memory.consistent() {
-		if err := s.observe(); err != nil {
+	for d := range s.seeds {
+		ep := s.Envs.Env(d).Episode()
+		history := append([]int32{int32(ep.Start), int32(ep.End), int32(ep.Requests), int32(ep.PMs)}, s.histories[d]...)
+		a.Sync(fmt.Sprintf("%senv%d", name, d), &history)
+		if !a.Restoring() {
+			continue
+		}
+		if err := s.replay(d, history); err != nil {
 			a.Fail(err)
+			return
 		}
 	}
 }
 
-func (s *Sampler) replay(e *env.Env, history []int32) error {
-	if len(history) < 4 || int(history[3]) < s.core.Task.MinPMs || int(history[3]) > s.core.Task.MaxPMs {
+// replay brings an environment to where its history ends.
+func (s *Sampler) replay(environment int, history []int32) error {
+	const header = 4
+	if len(history) < header || history[3] > maxPMs {
 		return errors.New("an environment's episode is missing or wrong")
 	}
-	_, err := e.Reset(env.Episode{Start: int(history[0]), End: int(history[1]), Requests: int(history[2]), PMs: int(history[3])})
-	for _, action := range history[4:] {
-		if err == nil && action >= 0 {
-			_, err = e.Step(int(action))
-		}
-	}
-	if err == nil && e.Done() {
-		return env.ErrEpisodeOver
-	}
-	return err
+	ep := s.core.Episode(NewRandom(s.seeds[environment], 0))
+	ep.Start, ep.End, ep.Requests, ep.PMs = int(history[0]), int(history[1]), int(history[2]), int(history[3])
+	// Format 1 also lists the VMs that were turned away, which took no decision.
+	s.histories[environment] = slices.DeleteFunc(history[header:], func(action int32) bool { return action < 0 })
+	s.encoded = nil
+	return s.Envs.Reset(environment, ep, s.histories[environment]...)
 }

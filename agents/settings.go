@@ -1,41 +1,41 @@
 package agents
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/internal/settings"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
-// The limits on settings, far above real use.
+// The limits that no tag can check, far above real use.
 const (
-	maxLayers     = 16
-	maxWidth      = 4096
-	maxParameters = 20_000_000
-	maxPMs        = 20_000 // in training
-	maxEnvs       = 16_384
-	maxSamplers   = 256
-	maxMemory     = 8 << 30 // bytes of stored steps
+	maxLayers      = 16
+	maxParameters  = 20_000_000
+	maxPMs         = 20_000  // in training
+	maxBatch       = 1 << 18 // steps in an update
+	maxBufferBytes = 8 << 30
 )
 
 // Common holds the settings that every learner has.
 type Common struct {
-	Network      string  `yaml:"network" doc:"shared scores each PM with one network and runs on any number of PMs; flat sees the whole sorted cluster."`
-	Hidden       []int   `yaml:"hidden" doc:"The widths of the hidden ReLU layers."`
-	Probes       int     `yaml:"probes" doc:"A shared network sees how many VMs of this many large, common flavours still fit."`
+	Network      string  `yaml:"network" doc:"shared scores each PM with one network and runs on any number of PMs; set also lets the PMs see each other through a pooled encoding, and set-attention through attention too; flat sees the whole sorted cluster. Or one of your own."`
+	Hidden       []int   `yaml:"hidden" range:"1,4096" doc:"The widths of the hidden ReLU layers."`
+	Probes       int     `yaml:"probes" range:"0,16" doc:"A shared network sees how many VMs of this many large, common flavours still fit."`
 	Scarcity     bool    `yaml:"scarcity" doc:"A shared network also sees how rare the room is that a placement takes. Such a policy is a fifth slower and may do badly on clusters far larger than in training. SchedQ ignores it."`
 	Reward       string  `yaml:"reward" doc:"risk, misfit, shortfall, placement, cpu, income, or one of your own."`
-	LearningRate float32 `yaml:"learning_rate" doc:"Adam's step size at the start; it falls in a straight line to a hundredth of that."`
+	LearningRate float32 `yaml:"learning_rate" range:"1e-12,1e38" doc:"Adam's step size at the start; it falls in a straight line to a hundredth of that."`
+	Average      float32 `yaml:"average" range:"0,1" doc:"The policy has the running average of the weights over about this share of the steps so far; 0 takes the latest weights."`
 }
 
 // Sampling holds the settings of the learners that learn from stored steps.
 type Sampling struct {
 	Common      `yaml:",inline"`
-	Gamma       float32 `yaml:"gamma" doc:"The discount for each step."`
-	Envs        int     `yaml:"envs" doc:"The number of environments that are stepped side by side."`
-	Samplers    int     `yaml:"samplers" doc:"The goroutines that share the environments and each batch; 0 chooses by the size of a batch."`
-	MaxGradNorm float32 `yaml:"max_grad_norm" doc:"Each network's gradient is scaled down to this norm; 0 turns that off."`
+	Gamma       float32 `yaml:"gamma" range:"0,1" doc:"The discount for each step."`
+	Envs        int     `yaml:"envs" range:"1,16384" doc:"The number of environments that are stepped side by side."`
+	Samplers    int     `yaml:"samplers" range:"0,256" doc:"The goroutines that share the environments and each batch; 0 chooses by the size of a batch."`
+	Shortlist   int     `yaml:"shortlist" range:"2,100000" doc:"The most actions that a training step chooses among and stores: the best by their scores, and a third drawn at random. A flat network ignores it."`
+	MaxGradNorm float32 `yaml:"max_grad_norm" range:"0,1e38" doc:"Each network's gradient is scaled down to this norm; 0 turns that off."`
 }
 
 // DefaultCommon returns the defaults of Common.
@@ -45,39 +45,16 @@ func DefaultCommon() Common {
 
 // DefaultSampling returns the defaults of Sampling.
 func DefaultSampling() Sampling {
-	return Sampling{Common: DefaultCommon(), Gamma: 0.95, Envs: 128, MaxGradNorm: 1}
+	return Sampling{Common: DefaultCommon(), Gamma: 0.95, Envs: 128, Shortlist: 10, MaxGradNorm: 1}
 }
 
-// Validate reports the impossible settings.
+// Validate implements Settings.
 func (c *Common) Validate() error {
-	var errs []error
-	if c.Network != "shared" && c.Network != "flat" {
-		errs = append(errs, fmt.Errorf("network must be shared or flat, not %q", c.Network))
+	if networks := append([]string{"shared", "flat"}, mlp.ModelNames()...); !slices.Contains(networks, c.Network) {
+		return settings.Unknown("network", c.Network, networks)
 	}
-	if len(c.Hidden) > maxLayers || slices.ContainsFunc(c.Hidden, func(width int) bool { return width < 1 || width > maxWidth }) {
-		errs = append(errs, fmt.Errorf("hidden must be at most %d widths from 1 to %d, not %v", maxLayers, maxWidth, c.Hidden))
+	if len(c.Hidden) > maxLayers {
+		return fmt.Errorf("hidden must have at most %d layers, not %d", maxLayers, len(c.Hidden))
 	}
-	return errors.Join(append(errs,
-		InRange("probes", c.Probes, 0, features.MaxProbes),
-		InRange("learning_rate", c.LearningRate, 1e-12, 1e38),
-	)...)
-}
-
-// Validate reports the impossible settings.
-func (s *Sampling) Validate() error {
-	return errors.Join(
-		s.Common.Validate(),
-		InRange("gamma", s.Gamma, 0, 1),
-		InRange("envs", s.Envs, 1, maxEnvs),
-		InRange("samplers", s.Samplers, 0, maxSamplers),
-		InRange("max_grad_norm", s.MaxGradNorm, 0, 1e38),
-	)
-}
-
-// InRange returns an error that names a setting if its value lies outside the closed range.
-func InRange[T int | float32](key string, value, low, high T) error {
-	if value >= low && value <= high {
-		return nil
-	}
-	return fmt.Errorf("%s must be from %v to %v, not %v", key, low, high, value)
+	return nil
 }

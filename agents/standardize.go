@@ -6,7 +6,6 @@ import (
 	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/policy/features"
-	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // moments holds the mean and the deviation of each feature. Networks learn on standardised features.
@@ -47,20 +46,7 @@ func (c *Core) measure(layout *features.Layout) (moments, error) {
 	return moments{sums, squares}, nil
 }
 
-// fold makes a network for standardised features into the same one for raw features.
-func (m moments) fold(net *mlp.Network) {
-	weights, biases := net.Layer(0)
-	for unit := range biases {
-		row, bias := weights[unit*len(m.means):][:len(m.means)], float64(biases[unit])
-		for i, w := range row {
-			row[i] = float32(float64(w) / m.deviations[i])
-			bias -= float64(row[i]) * m.means[i]
-		}
-		biases[unit] = float32(bias)
-	}
-}
-
-// inverse returns the moments whose fold undoes m's.
+// inverse returns the moments that undo a standardisation by m.
 func (m moments) inverse() (undo moments) {
 	for i, deviation := range m.deviations {
 		undo.means, undo.deviations = append(undo.means, -m.means[i]/deviation), append(undo.deviations, 1/deviation)

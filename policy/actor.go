@@ -32,7 +32,7 @@ func NewActor(layout *features.Layout, network *mlp.Network) *Actor {
 func (a *Actor) score(observations []*env.Observation) (*features.Batch, []float32) {
 	batch := a.encoder.Encode(observations)
 	a.input = a.layout.Features(&batch.Records)
-	a.network.Forward(&a.output, &a.input, &a.scratch)
+	a.network.Score(&a.output, &a.input, batch.Offsets, &a.scratch)
 	a.scores = slices.Grow(a.scores[:0], len(batch.Actions))[:len(batch.Actions)]
 	switch {
 	case a.layout.Afterstate:

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 
-	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/internal/safetensors"
 	"github.com/vmsched/vmsched/policy/features"
-	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 const (
@@ -28,10 +25,7 @@ type description struct {
 	Features features.Spec  `json:"features"`
 	Graph    features.Graph `json:"graph"`
 	Widths   []int          `json:"widths"`
-}
-
-func tensorNames(layer int) (weights, bias string) {
-	return fmt.Sprintf("layers.%d.weight", layer), fmt.Sprintf("layers.%d.bias", layer)
+	Model    string         `json:"model,omitempty"`
 }
 
 // Encode returns the policy as a safetensors file with a checksum. Equal policies give equal bytes.
@@ -46,17 +40,13 @@ func (p *Policy) Encode() []byte {
 func (p *Policy) Digest() string { return fmt.Sprintf("%x", sha256.Sum256(p.file().Encode())) }
 
 func (p *Policy) file() safetensors.File {
-	widths := p.Network.Widths
-	text, _ := json.Marshal(description{p.Info, p.Layout.Spec, *p.Layout.Graph, widths}) // it holds nothing that can fail
+	text, _ := json.Marshal(description{p.Info, p.Layout.Spec, *p.Layout.Graph, p.Network.Widths, p.Network.ModelName()}) // it holds nothing that can fail
 	file := safetensors.File{
 		Metadata: map[string]string{"format": formatName, "version": strconv.Itoa(formatVersion), descriptionKey: string(text)},
 		Tensors:  map[string]safetensors.Tensor{},
 	}
-	for i := range len(widths) - 1 {
-		weights, bias := p.Network.Layer(i)
-		weightsName, biasName := tensorNames(i)
-		file.Tensors[weightsName] = safetensors.Floats(weights, widths[i+1], widths[i])
-		file.Tensors[biasName] = safetensors.Floats(bias, widths[i+1])
+	for _, t := range weightTensors(p.Network) {
+		file.Tensors[t.name] = safetensors.Floats(t.values, t.shape...)
 	}
 	return file
 }
@@ -90,7 +80,9 @@ func Decode(data []byte) (*Policy, error) {
 		return nil, fmt.Errorf("the policy has format version %q and this vmsched reads version %d: use a newer vmsched", version, formatVersion)
 	}
 	p, err := decodeVersion1(file, len(data))
-	if err != nil {
+	if errors.Is(err, ErrUnknownNetwork) {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("the policy is damaged: %w", err)
 	}
 	return p, nil
@@ -110,24 +102,9 @@ func decodeVersion1(file safetensors.File, fileSize int) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	widths := d.Widths
-	if len(widths) < 2 || widths[0] != layout.Inputs || widths[len(widths)-1] != layout.Outputs ||
-		slices.Min(widths) < 1 || slices.Max(widths) > fileSize || mlp.Size(widths) > fileSize {
-		return nil, errors.New("its layers do not match its features or its size")
-	}
-	network := &mlp.Network{Widths: widths, Params: make([]float32, mlp.Size(widths))}
-	for i := range len(widths) - 1 {
-		weights, bias := network.Layer(i)
-		weightsName, biasName := tensorNames(i)
-		if err := errors.Join(
-			file.Tensors[weightsName].CopyFloats(weights, widths[i+1], widths[i]),
-			file.Tensors[biasName].CopyFloats(bias, widths[i+1]),
-		); err != nil {
-			return nil, fmt.Errorf("layer %d: %w", i, err)
-		}
-	}
-	if !finite.All(network.Params) {
-		return nil, errors.New("a weight is NaN or infinite")
+	network, err := decodeNetwork(file, fileSize, layout, d.Model, d.Widths)
+	if err != nil {
+		return nil, err
 	}
 	p := New(layout, network)
 	p.Info = d.Info

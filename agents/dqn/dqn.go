@@ -5,100 +5,124 @@
 package dqn
 
 import (
-	"errors"
-
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/internal/kernel"
 )
 
 // Algorithm is DQN.
 var Algorithm = agents.Algorithm{Name: "dqn", Steps: 5_000_000, Defaults: func() agents.Settings {
-	return &Settings{
+	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration: agents.Exploration{StartEpsilon: 0.2, EndEpsilon: 0.05, ExplorationFraction: 0.3},
+		QLearning: agents.QLearning{AdvantageScale: 0.03, Temperature: 0.003, ExplorationFraction: 0.3},
 	}
+	s.Gamma, s.NStep, s.Average = 0.98, 16, 0.1
+	return s
 }}
 
 // Settings holds DQN's settings.
 type Settings struct {
-	agents.Sampling    `yaml:",inline"`
-	agents.Replay      `yaml:",inline"`
-	agents.Exploration `yaml:",inline"`
-}
-
-// Validate implements agents.Settings.
-func (s *Settings) Validate() error {
-	return errors.Join(s.Sampling.Validate(), s.Replay.Validate(), s.Exploration.Validate())
+	agents.Sampling  `yaml:",inline"`
+	agents.Replay    `yaml:",inline"`
+	agents.QLearning `yaml:",inline"`
 }
 
 type learner struct {
-	*agents.Team
-	settings         Settings
-	advantage, value agents.Target
-	shards           []*shard
+	*agents.Core
+	settings       Settings
+	online, target agents.QNetwork
+	samplers       agents.Samplers
+	shards         []*shard
+	optimizer      *agents.Optimizer
 }
 
+// shard is the working memory of one sampler's part of an update.
 type shard struct {
-	*agents.Lookahead
-	batch          *agents.Batch
-	best           []int32
-	scores, values kernel.Matrix
-	q              kernel.Matrix
+	*agents.ReplayBatch
+	best []int32
+	q    nn.Matrix
 }
 
 // NewLearner implements agents.Settings.
 func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
-	team, err := agents.NewTeam(task, s.Sampling, false, s.BatchSize, s.Depth(s.Envs))
+	core, err := agents.NewCore(task, s.Common, false)
 	if err != nil {
 		return nil, err
 	}
-	l := &learner{Team: team, settings: *s, advantage: agents.NewTarget(team.Actor), value: agents.NewTarget(team.NewCritic())}
-	return l, team.Minimize(func(_ int, g *nn.Graph) []nn.Node {
-		sh := &shard{Lookahead: s.NewLookahead(team), batch: team.NewBatch()}
-		sh.best = make([]int32, len(sh.Steps))
-		l.shards = append(l.shards, sh)
-		q := g.Dueling(sh.batch.ValueNode(g, l.value.Online), sh.batch.ScoreNode(g, l.advantage.Online), g.Input(&sh.batch.Mask))
-		return []nn.Node{g.Huber(g.Pick(q, g.Input(&sh.batch.Choices)), g.Input(&sh.Targets))}
-	})
+	samplers, err := core.NewSamplers(s.Sampling, s.BatchSize, s.Depth(s.Envs))
+	if err != nil {
+		return nil, err
+	}
+	online := agents.QNetwork{Advantage: core.Actor, Value: core.NewCritic(), Scale: s.AdvantageScale}
+	l := &learner{Core: core, settings: *s, online: online, target: online.Clone(), samplers: samplers}
+	for range samplers {
+		size := s.BatchSize / len(samplers)
+		l.shards = append(l.shards, &shard{ReplayBatch: core.NewReplayBatch(size), best: make([]int32, size)})
+	}
+	l.optimizer, err = core.NewOptimizer(s.Sampling, len(samplers), l.losses)
+	return l, err
 }
 
+// losses declares what an update minimises.
+func (l *learner) losses(i int, g *nn.Graph) []nn.Node {
+	sh := l.shards[i]
+	q := g.Log("q_values", g.Pick(l.online.Node(g, sh.Minibatch), g.Input(&sh.Choices)))
+	return []nn.Node{g.Log("td_loss", g.Huber(q, g.Input(&sh.Targets)))}
+}
+
+// Learn takes a few steps in every environment, and then one gradient step.
 func (l *learner) Learn() (agents.Progress, error) {
-	return l.settings.Learn(l.Team, l.act, l.replay, l.advantage, l.value)
+	s := &l.settings
+	if err := l.samplers.Each(l.act); err != nil {
+		return agents.Progress{}, err
+	}
+	l.Steps += int64(s.Envs * s.TrainFrequency)
+	if !s.Ready(l.samplers) {
+		return l.optimizer.Progress(), nil
+	}
+	err := l.optimizer.Step(l.replay)
+	if l.optimizer.Updates()%int64(s.TargetFrequency) == 0 {
+		l.target.CopyFrom(l.online)
+	}
+	return l.optimizer.Progress(), err
 }
 
-// act takes one ε-greedy step in each of a sampler's environments.
+// act takes exploring steps in a sampler's environments.
 func (l *learner) act(i int) error {
-	s, scores, epsilon := l.Samplers[i], &l.shards[i].scores, l.settings.Epsilon(l.Core)
-	s.Open.Score(scores, l.advantage.Online)
-	s.Open.Greedy(s.Choices, scores)
-	for d := range s.Choices {
-		if s.Random.Float32() < epsilon {
-			s.Choices[d] = s.RandomChoice(d)
+	sampler := l.samplers[i]
+	for range l.settings.TrainFrequency {
+		if err := sampler.Observe(); err != nil {
+			return err
+		}
+		sampler.Explore(l.settings.Epsilon(l.Core), l.settings.Sharpness())
+		sampler.Sample()
+		if err := sampler.Step(); err != nil {
+			return err
 		}
 	}
-	return s.Act(nil)
+	return nil
 }
 
-// replay fills a shard. The online network picks each next action, and the frozen one values it.
+// replay draws a shard's steps and sets their targets. The online network picks each next action, and
+// the target network values it:
+//
+//	y = Σ γ^k r(t+k) + γ^n Q'(s(t+n), argmax Q(s(t+n), ·))
 func (l *learner) replay(i int) {
-	s, sh := l.Samplers[i], l.shards[i]
-	sh.Draw(s, l.settings.NStep, l.settings.Gamma)
-	next := sh.batch
-	next.Load(s.Memory, sh.Next)
-	next.Score(&sh.scores, l.advantage.Online)
-	next.Greedy(sh.best, &sh.scores)
-	next.Score(&sh.scores, l.advantage.Frozen)
-	next.Value(&sh.values, l.value.Frozen)
-	nn.Dueling(&sh.q, &sh.values, &sh.scores, &next.Mask)
+	sampler, sh := l.samplers[i], l.shards[i]
+	sh.Draw(sampler, l.settings.NStep, l.settings.Gamma)
+	sh.LoadBehavior(sampler.Buffer, sh.Next)
+	sh.Score(&sh.q, l.online.Advantage)
+	sh.Greedy(sh.best, &sh.q)
+	l.target.Q(&sh.q, sh.Minibatch)
 	for j, best := range sh.best {
 		sh.Bootstrap(j, sh.q.Row(int(best))[j])
 	}
-	sh.batch.Load(s.Memory, sh.Steps)
+	sh.LoadBehavior(sampler.Buffer, sh.Steps)
 }
 
 func (l *learner) Sync(a agents.Archive) {
-	l.Team.Sync(a)
-	l.advantage.Sync(a, "advantage")
-	l.value.Sync(a, "value")
+	l.Core.Sync(a)
+	l.samplers.Sync(a)
+	l.optimizer.Sync(a)
+	l.online.Sync(a, ".online")
+	l.target.Sync(a, ".frozen")
 }

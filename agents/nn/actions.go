@@ -23,9 +23,7 @@ func (w *workspace) softmax(probs, logProbs, logits, mask matrix) {
 	kernel.Map(logProbs, kernel.Min, logits, ceiling) // -Inf where masked
 	kernel.Map(logProbs, kernel.Sub, logProbs, w.fold(kernel.Max, logProbs))
 
-	kernel.MapScalar(probs, kernel.Max, logProbs, leastLogProb)
-	kernel.MapScalar(probs, kernel.Exp, probs, 0)
-	kernel.Map(probs, kernel.Keep, probs, mask)
+	exponentiate(probs, logProbs, mask)
 	total := w.fold(kernel.Add, probs)
 	kernel.Map(probs, kernel.Div, probs, total)
 
@@ -33,20 +31,42 @@ func (w *workspace) softmax(probs, logProbs, logits, mask matrix) {
 	kernel.Map(logProbs, kernel.Keep, logProbs, mask)
 }
 
-// Dueling sets dst, K x B, to value, 1 x B, plus advantages less the mean of
-// the legal advantages.
-func Dueling(dst, value, advantages, mask *kernel.Matrix) {
-	mustBe(mask, advantages.Rows, advantages.Cols)
+// exponentiate sets probs to exp(logProbs), and to 0 where masked.
+func exponentiate(probs, logProbs, mask matrix) {
+	kernel.MapScalar(probs, kernel.Max, logProbs, leastLogProb)
+	kernel.MapScalar(probs, kernel.Exp, probs, 0)
+	kernel.Map(probs, kernel.Keep, probs, mask)
+}
+
+// LogSoftmax is the logProbs of the function Softmax.
+func (g *Graph) LogSoftmax(logits, mask Node) Node {
+	var w workspace
+	var probs Matrix
+	return g.node("logSoftmax", []Node{logits, mask},
+		func(out matrix, in []matrix) {
+			w.reset()
+			w.softmax(&probs, out, in[0], in[1])
+		},
+		func(out, upstream matrix, in []matrix) {
+			kernel.Map(out, kernel.Keep, upstream, in[1])
+			kernel.Map(out, kernel.Sub, out, w.of(kernel.Mul, &probs, w.fold(kernel.Add, out)))
+		})
+}
+
+// Dueling sets dst, K x B, to value, 1 x B, plus advantages less their weighted mean. The weights are
+// 0 for an illegal action, and need not add up to 1: a mask gives the plain mean.
+func Dueling(dst, value, advantages, weights *kernel.Matrix) {
+	mustBe(weights, advantages.Rows, advantages.Cols)
 	withWorkspace(func(w *workspace) {
-		mean := w.of(kernel.Div, w.dot(advantages, mask), w.fold(kernel.Add, mask))
+		mean := w.of(kernel.Div, w.dot(advantages, weights), w.fold(kernel.Add, weights))
 		kernel.Map(dst, kernel.Add, advantages, w.of(kernel.Sub, value, mean))
 	})
 }
 
 // Dueling is the function Dueling, with gradients for value and advantages.
-func (g *Graph) Dueling(value, advantages, mask Node) Node {
+func (g *Graph) Dueling(value, advantages, weights Node) Node {
 	var w workspace
-	return g.node("dueling", []Node{value, advantages, mask},
+	return g.node("dueling", []Node{value, advantages, weights},
 		func(out matrix, in []matrix) { Dueling(out, in[0], in[1], in[2]) },
 		func(out, upstream matrix, _ []matrix) { kernel.Fold(out, kernel.Add, upstream) },
 		func(out, upstream matrix, in []matrix) {
@@ -61,7 +81,7 @@ func (g *Graph) Pick(x, action Node) Node {
 	return g.node("pick", []Node{x, action},
 		func(out matrix, in []matrix) { pick(out, in[0], in[1]) },
 		func(out, upstream matrix, in []matrix) {
-			zeros(out, in[0].Rows, in[0].Cols)
+			out.Zero(in[0].Rows, in[0].Cols)
 			addPicked(out, upstream, in[1])
 		})
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/vmsched/vmsched/policy/mlp"
 )
 
-// An Optimizer holds the settings of Adam.
-type Optimizer struct {
+// Adam holds the settings of the optimiser.
+type Adam struct {
 	LearningRate float32
 	MaxGradNorm  float32 // limits the norm of each network's gradient; 0 is no limit
 }
@@ -21,12 +21,13 @@ const (
 	epsilon      = 1e-8
 )
 
-// adam averages the gradients of all shards and updates the networks.
-type adam struct {
+// adamState averages the gradients of all shards and updates the networks.
+type adamState struct {
 	networks []*mlp.Network
 	pieces   [][]part // a core takes a piece, which has a part of every network
 	moments  []float32
 	steps    int64
+	norm     float64 // of the last gradient of all networks together, before clipping
 
 	factors         []kernel.AdamStep // for each network
 	average, update func(piece int)
@@ -43,9 +44,9 @@ type part struct {
 
 // newAdam makes the graphs write their gradients into the rows of one matrix
 // for each network.
-func newAdam(graphs []*Graph) *adam {
+func newAdam(graphs []*Graph) *adamState {
 	networks := graphs[0].networks
-	a := &adam{networks: networks, factors: make([]kernel.AdamStep, len(networks))}
+	a := &adamState{networks: networks, factors: make([]kernel.AdamStep, len(networks))}
 	a.average, a.update = a.averagePiece, a.updatePiece
 
 	all := make([]kernel.Matrix, len(networks))
@@ -90,11 +91,12 @@ func pieces(shards, size int) int {
 	return n
 }
 
-func (a *adam) step(opt Optimizer) error {
+func (a *adamState) step(opt Adam) error {
 	parallel.For(len(a.pieces), a.average)
 	steps := float64(a.steps + 1)
 	correction := math.Sqrt(1 - math.Pow(beta2, steps))
 	rate := float64(opt.LearningRate) * correction / (1 - math.Pow(beta1, steps))
+	a.norm = 0
 	for i := range a.networks {
 		var squared float64
 		for _, piece := range a.pieces {
@@ -103,6 +105,7 @@ func (a *adam) step(opt Optimizer) error {
 		if !finite.Is(squared) {
 			return fmt.Errorf("a gradient is %w", ErrNotFinite)
 		}
+		a.norm = math.Sqrt(a.norm*a.norm + squared)
 		a.factors[i] = kernel.AdamStep{Scale: 1, Beta1: beta1, Beta2: beta2, Rate: float32(rate), Epsilon: float32(epsilon * correction)}
 		if norm := float32(math.Sqrt(squared)); opt.MaxGradNorm > 0 && norm > opt.MaxGradNorm {
 			a.factors[i].Scale = opt.MaxGradNorm / norm
@@ -113,14 +116,14 @@ func (a *adam) step(opt Optimizer) error {
 	return nil
 }
 
-func (a *adam) averagePiece(piece int) {
+func (a *adamState) averagePiece(piece int) {
 	for i := range a.networks {
 		p := &a.pieces[piece][i]
 		p.norm = kernel.Average(p.gradients, &p.shards)
 	}
 }
 
-func (a *adam) updatePiece(piece int) {
+func (a *adamState) updatePiece(piece int) {
 	for i, net := range a.networks {
 		p := &a.pieces[piece][i]
 		a.factors[i].Apply(net.Params[p.from:][:p.shards.Cols], p.means, p.squares, p.gradients)

@@ -20,7 +20,7 @@ func flops(widths []int) int {
 
 func timeSteps(b *testing.B, shards, flopsPerStep int, build func(shard int, g *Graph) []Node, fill func(shard int)) {
 	b.Helper()
-	trainer, err := NewTrainer(shards, Optimizer{LearningRate: 1e-3, MaxGradNorm: 0.5}, build)
+	trainer, err := NewTrainer(shards, Adam{LearningRate: 1e-3, MaxGradNorm: 0.5}, build)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func timeRegressions(b *testing.B, shapes []shape) {
 			shards := Shards(s.batch, flops(s.widths))
 			timeSteps(b, shards, s.batch*flops(s.widths), func(_ int, g *Graph) []Node {
 				x, y := normal(rng, s.widths[0], s.batch/shards), normal(rng, s.widths[len(s.widths)-1], s.batch/shards)
-				return []Node{g.SquaredError(g.Apply(net, g.Input(x)), g.Input(y))}
+				return []Node{g.SquaredError(g.Apply(net, g.Input(x), nil), g.Input(y))}
 			}, func(int) {})
 		})
 	}
@@ -103,9 +103,12 @@ func BenchmarkPPO(b *testing.B) {
 		x, advantage := g.Input(&s.states), g.Input(&s.advantage)
 		action := g.Input(filled(1, n, func(_, j int) float32 { return float32(2 * j % actions) }))
 		old := g.Input(filled(1, n, func(int, int) float32 { return -1.6 }))
+		mask := g.Input(&s.mask)
+		logProbs := g.LogSoftmax(g.Apply(actor, x, nil), mask)
 		return []Node{
-			g.ClippedPolicyGradient(g.Apply(actor, x), g.Input(&s.mask), action, advantage, old, 0.2, new(float32(0.01))),
-			g.SquaredError(g.Apply(critic, x), advantage),
+			g.ClippedSurrogate(g.Pick(logProbs, action), old, advantage, 0.2),
+			g.Scale(g.Entropy(logProbs, mask), func() float32 { return -0.01 }),
+			g.SquaredError(g.Apply(critic, x, nil), advantage),
 		}
 	}, func(shard int) {
 		s := &shards[shard]

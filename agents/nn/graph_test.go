@@ -46,7 +46,7 @@ func checkMatrix(t *testing.T, what string, got matrix, want ...[]float32) {
 // A batch has ragged candidates, and everything that any loss takes.
 type batch struct {
 	candidates, weights, states, mask, action, advantage, oldLogProb, q kernel.Matrix
-	offsets                                                             []int32
+	offsets, bases                                                      []int32
 }
 
 const features = 5
@@ -57,6 +57,10 @@ func (b *batch) draw(rng *rand.Rand, samples, longest int) {
 		b.offsets = append(b.offsets, b.offsets[len(b.offsets)-1]+1+rng.Int32N(int32(longest)))
 	}
 	columns := int(b.offsets[samples])
+	b.bases = nil
+	for column := range int32(columns) {
+		b.bases = append(b.bases, rng.Int32N(column+1))
+	}
 	b.candidates, b.weights = *normal(rng, features, columns), *normal(rng, 1, columns)
 	b.states, b.q, b.advantage = *normal(rng, features, samples), *normal(rng, longest, samples), *normal(rng, 1, samples)
 	b.oldLogProb = *filled(1, samples, func(int, int) float32 { return -2 * rng.Float32() })
@@ -71,17 +75,16 @@ type model struct {
 	actor, critic *mlp.Network
 }
 
-func (m model) scores() Node { return m.Apply(m.actor, m.Input(&m.candidates)) }
-func (m model) logits() Node { return m.Spread(m.scores(), &m.offsets) }
-func (m model) value() Node  { return m.Apply(m.critic, m.Input(&m.states)) }
-func (m model) pooled(scores Node) Node {
-	return m.Pool(scores, m.Input(&m.weights), &m.offsets)
-}
+func (m model) scores() Node   { return m.Apply(m.actor, m.Input(&m.candidates), &m.offsets) }
+func (m model) logits() Node   { return m.Spread(m.scores(), &m.offsets) }
+func (m model) logProbs() Node { return m.LogSoftmax(m.logits(), m.Input(&m.mask)) }
+func (m model) value() Node    { return m.Apply(m.critic, m.Input(&m.states), nil) }
 
 func (m model) ppo() []Node {
-	advantage := m.Input(&m.advantage)
+	advantage, logProbs := m.Input(&m.advantage), m.logProbs()
 	return []Node{
-		m.ClippedPolicyGradient(m.logits(), m.Input(&m.mask), m.Input(&m.action), advantage, m.Input(&m.oldLogProb), 0.2, new(float32(0.3))),
+		m.ClippedSurrogate(m.Pick(logProbs, m.Input(&m.action)), m.Input(&m.oldLogProb), advantage, 0.2),
+		m.Scale(m.Entropy(logProbs, m.Input(&m.mask)), func() float32 { return -0.3 }),
 		m.SquaredError(m.value(), advantage),
 	}
 }
@@ -92,22 +95,28 @@ func (m model) dueling(value, advantages Node) []Node {
 }
 
 var objectives = map[string]func(m model) []Node{
-	"spread":  func(m model) []Node { return []Node{m.SquaredError(m.logits(), m.Input(&m.q))} },
-	"pool":    func(m model) []Node { return []Node{m.SquaredError(m.pooled(m.scores()), m.Input(&m.advantage))} },
+	"spread": func(m model) []Node { return []Node{m.SquaredError(m.logits(), m.Input(&m.q))} },
+	"changes": func(m model) []Node {
+		return []Node{m.SquaredError(m.Changes(m.scores(), &m.bases), m.Input(&m.weights))}
+	},
 	"dueling": func(m model) []Node { return m.dueling(m.value(), m.logits()) },
 	"a2c": func(m model) []Node {
-		return []Node{m.PolicyGradient(m.logits(), m.Input(&m.mask), m.Input(&m.action), m.Input(&m.advantage), new(float32(0.3)))}
+		return []Node{m.PolicyGradient(m.Pick(m.logProbs(), m.Input(&m.action)), m.Input(&m.advantage))}
 	},
 	"ppo": model.ppo,
-	"sac": func(m model) []Node {
-		return []Node{m.SoftPolicy(m.logits(), m.Input(&m.mask), m.Input(&m.q), new(float32(0.7)))}
-	},
+	"sac": func(m model) []Node { return []Node{m.Expectation(m.logProbs(), m.Input(&m.mask), m.Input(&m.q))} },
 	"node used three times": func(m model) []Node {
 		scores := m.scores()
-		return append(m.dueling(m.pooled(scores), m.Spread(scores, &m.offsets)), m.Huber(scores, m.Input(&m.weights)))
+		value := m.Pick(m.Spread(scores, &m.offsets), m.Input(&m.action))
+		return append(m.dueling(value, m.Spread(scores, &m.offsets)), m.Huber(scores, m.Input(&m.weights)))
 	},
 	"network applied twice": func(m model) []Node {
-		return m.dueling(m.Apply(m.actor, m.Input(&m.states)), m.logits())
+		return m.dueling(m.Apply(m.actor, m.Input(&m.states), nil), m.logits())
+	},
+	"network on a network": func(m model) []Node {
+		encoder := mlp.New([]int{features, 4, features}, 1, rand.New(rand.NewPCG(3, 4)))
+		scores := m.Apply(m.actor, m.Apply(encoder, m.Input(&m.candidates), nil), &m.offsets)
+		return []Node{m.SquaredError(scores, m.Input(&m.weights))}
 	},
 }
 
@@ -116,7 +125,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, 2))
 			m := model{batch: &batch{}, actor: mlp.New([]int{features, 7, 1}, 1, rng), critic: mlp.New([]int{features, 3, 1}, 1, rng)}
-			if _, err := NewTrainer(1, Optimizer{}, func(_ int, g *Graph) []Node {
+			if _, err := NewTrainer(1, Adam{}, func(_ int, g *Graph) []Node {
 				m.Graph = g
 				return objective(m)
 			}); err != nil {
@@ -124,15 +133,16 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			}
 			for _, shape := range [][2]int{{19, 4}, {1, 2}, {3, 1}, {37, 6}} {
 				m.draw(rng, shape[0], shape[1])
-				for i := range m.networks {
-					checkGradient(t, m.Graph, i)
+				for i, network := range m.networks {
+					checkGradient(t, m.Graph, i, len(network.Params))
 				}
 			}
 		})
 	}
 }
 
-func checkGradient(t *testing.T, g *Graph, network int) {
+// checkGradient checks the gradient for the first count parameters of a network.
+func checkGradient(t *testing.T, g *Graph, network, count int) {
 	t.Helper()
 	params := g.networks[network].Params
 	lossAt := func(i int, shift float32) float64 {
@@ -144,7 +154,7 @@ func checkGradient(t *testing.T, g *Graph, network int) {
 		return float64(g.loss.Data[0])
 	}
 	loss := lossAt(0, 0)
-	for i, got := range slices.Clone(g.gradients[network].Row(0)) {
+	for i, got := range slices.Clone(g.gradients[network].Row(0)[:count]) {
 		// The two sides differ at a kink, and the gradient lies between them.
 		const h = 1e-3
 		left, right := (loss-lossAt(i, -h))/h, (lossAt(i, h)-loss)/h
@@ -158,14 +168,14 @@ func checkGradient(t *testing.T, g *Graph, network int) {
 func TestOperationsHaveTheirTextbookValues(t *testing.T) {
 	ln2, ln3 := float32(math.Ln2), float32(math.Log(3))
 	entropy := 2*ln2 - 0.75*ln3 // of the first column, 1/4 and 3/4; the second has none
-	identity := &mlp.Network{Widths: []int{1, 1}, Params: []float32{1, 0}}
-	offsets, coef := []int32{0, 2, 3}, float32(0.5)
+	unchanged := &mlp.Network{Widths: []int{1, 1}, Params: []float32{1, 0}}
+	offsets, bases := []int32{0, 2, 3}, []int32{0, 0, 1}
 	var (
 		nodes []Node
 		want  [][][]float32
 		graph *Graph
 	)
-	_, err := NewTrainer(1, Optimizer{}, func(_ int, g *Graph) (losses []Node) {
+	_, err := NewTrainer(1, Adam{}, func(_ int, g *Graph) (losses []Node) {
 		graph = g
 		in := func(rows ...[]float32) Node { return g.Input(literal(rows...)) }
 		expect := func(node Node, rows ...[]float32) Node {
@@ -174,19 +184,24 @@ func TestOperationsHaveTheirTextbookValues(t *testing.T) {
 		}
 		loss := func(node Node, value float32) { losses = append(losses, expect(node, []float32{value})) }
 
-		scores := g.Apply(identity, in([]float32{0, ln3, 5}))
+		scores := g.Apply(unchanged, in([]float32{0, ln3, 5}), nil)
 		logits := expect(g.Spread(scores, &offsets), []float32{0, 5}, []float32{ln3, 0})
 		mask, action, advantage := in([]float32{1, 1}, []float32{1, 0}), in([]float32{1, 0}), in([]float32{2, -1})
-		pooled := expect(g.Pool(scores, in([]float32{7, 2, 3}), &offsets), []float32{2 * ln3, 15})
-		q := expect(g.Dueling(pooled, logits, mask), []float32{1.5 * ln3, 15}, []float32{2.5 * ln3, 10})
+		loss(g.SquaredError(expect(g.Changes(scores, &bases), []float32{0, ln3, 5 - ln3}), in([]float32{3, ln3, 5 - ln3})), 3)
+		value := in([]float32{2 * ln3, 15})
+		q := expect(g.Dueling(value, logits, mask), []float32{1.5 * ln3, 15}, []float32{2.5 * ln3, 10})
 		picked := expect(g.Pick(q, action), []float32{2.5 * ln3, 15})
 		target := in([]float32{2.5*ln3 - 0.5, 18})
 		loss(g.SquaredError(picked, target), (0.25+9)/2)
 		loss(g.Huber(picked, target), (0.125+2.5)/2)
-		loss(g.PolicyGradient(logits, mask, action, advantage, &coef), (-2*(ln3-2*ln2)-coef*entropy)/2)
+		logProbs := expect(g.LogSoftmax(logits, mask), []float32{-2 * ln2, 0}, []float32{ln3 - 2*ln2, 0})
+		logProb := g.Pick(logProbs, action)
+		loss(g.PolicyGradient(logProb, advantage), -2*(ln3-2*ln2)/2)
 		// The ratios are 3, which is clipped, and 2, which is not, for its advantage is negative.
-		loss(g.ClippedPolicyGradient(logits, mask, action, advantage, in([]float32{-2 * ln2, -ln2}), 0.2, &coef), (-2*1.2+2-coef*entropy)/2)
-		loss(g.SoftPolicy(logits, mask, in([]float32{4, 1}, []float32{8, 99}), &coef), (-coef*entropy-7-1)/2)
+		loss(g.ClippedSurrogate(logProb, in([]float32{-2 * ln2, -ln2}), advantage, 0.2), (-2*1.2+2)/2)
+		loss(g.Scale(g.Entropy(logProbs, mask), func() float32 { return 3 }), 3*entropy/2)
+		lesser := g.DetachedMin(in([]float32{4, 2}, []float32{9, 99}), in([]float32{5, 1}, []float32{8, 99}))
+		loss(g.Expectation(logProbs, mask, lesser), (7+1)/2)
 		return losses
 	})
 	if err == nil {
@@ -196,7 +211,7 @@ func TestOperationsHaveTheirTextbookValues(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, node := range nodes {
-		checkMatrix(t, node.Op().String(), output(node), want[i]...)
+		checkMatrix(t, node.Op().String(), Value(node), want[i]...)
 	}
 }
 

@@ -14,7 +14,7 @@ func (g *Graph) meanLoss(name string, inputs []Node, compute func(w *workspace, 
 		func(out matrix, in []matrix) {
 			w.reset()
 			terms, slopes = compute(&w, in)
-			zeros(out, 1, 1)
+			out.Zero(1, 1)
 			kernel.AddRowSums(out.Data, w.fold(kernel.Add, terms))
 			out.Data[0] /= count()
 		},
@@ -46,59 +46,46 @@ func (w *workspace) difference(x, target matrix) matrix {
 	return w.of(kernel.Sub, x, target)
 }
 
-// PolicyGradient is A2C's loss: the mean of -advantage * log p(action), less
-// entropyCoef times the mean entropy, where p is the masked softmax of logits.
-func (g *Graph) PolicyGradient(logits, mask, action, advantage Node, entropyCoef *float32) Node {
-	return g.policyLoss("policyGradient", []Node{logits, mask, action, advantage}, entropyCoef,
-		func(w *workspace, logProb matrix, in []matrix) (gain, slope matrix) {
-			return w.of(kernel.Mul, logProb, in[0]), in[0]
-		})
-}
-
-// ClippedPolicyGradient is PPO's loss. With r = p(action) / exp(oldLogProb), it
-// is the mean of -min(r * advantage, clamp(r, 1-clip, 1+clip) * advantage),
-// less entropyCoef times the mean entropy.
-func (g *Graph) ClippedPolicyGradient(logits, mask, action, advantage, oldLogProb Node, clip float32, entropyCoef *float32) Node {
-	return g.policyLoss("clippedPolicyGradient", []Node{logits, mask, action, advantage, oldLogProb}, entropyCoef,
-		func(w *workspace, logProb matrix, in []matrix) (gain, slope matrix) {
-			ratio := w.scalar(kernel.Exp, w.of(kernel.Sub, logProb, in[1]), 0)
-			free := w.of(kernel.Mul, ratio, in[0])
-			clipped := w.of(kernel.Mul, w.clamp(ratio, 1-clip, 1+clip), in[0])
-			isFree := w.scalar(kernel.Less, w.of(kernel.Less, clipped, free), 1)
-			return w.of(kernel.Min, free, clipped), w.of(kernel.Keep, free, isFree)
-		})
-}
-
-// policyLoss rewards entropy and a gain that depends on the action's
-// log-probability, with slope as its derivative. The inputs are the logits, the
-// mask, the action, and then those that surrogate is given.
-func (g *Graph) policyLoss(name string, inputs []Node, entropyCoef *float32,
-	surrogate func(w *workspace, logProb matrix, in []matrix) (gain, slope matrix),
-) Node {
-	return g.meanLoss(name, inputs, func(w *workspace, in []matrix) (terms, slopes matrix) {
-		probs, logProbs, logProb, action := w.next(), w.next(), w.next(), in[2]
-		w.softmax(probs, logProbs, in[0], in[1])
-		pick(logProb, logProbs, action)
-		gain, slope := surrogate(w, logProb, in[3:])
-
-		kernel.MapScalar(logProbs, kernel.Mul, logProbs, *entropyCoef)
-		penalty := w.dot(probs, logProbs)
-		slopes = logProbs
-		kernel.Map(slopes, kernel.Add, logProbs, w.of(kernel.Sub, slope, penalty))
-		kernel.Map(slopes, kernel.Mul, slopes, probs)
-		addPicked(slopes, w.scalar(kernel.Mul, slope, -1), action)
-		return w.of(kernel.Sub, penalty, gain), slopes
+// PolicyGradient is the mean of -advantage * logProb. Both are 1 x B.
+func (g *Graph) PolicyGradient(logProb, advantage Node) Node {
+	return g.meanLoss("policyGradient", []Node{logProb, advantage}, func(w *workspace, in []matrix) (terms, slopes matrix) {
+		slopes = w.scalar(kernel.Mul, in[1], -1)
+		return w.of(kernel.Mul, in[0], slopes), slopes
 	})
 }
 
-// SoftPolicy is the loss of discrete SAC's actor: the mean over samples of
-// Σ p(a) * (alpha * log p(a) - q(a)), where q is K x B.
-func (g *Graph) SoftPolicy(logits, mask, q Node, alpha *float32) Node {
-	return g.meanLoss("softPolicy", []Node{logits, mask, q}, func(w *workspace, in []matrix) (terms, slopes matrix) {
-		probs, logProbs := w.next(), w.next()
-		w.softmax(probs, logProbs, in[0], in[1])
-		costs := w.difference(w.scalar(kernel.Mul, logProbs, *alpha), in[2])
-		terms = w.dot(probs, costs)
-		return terms, w.of(kernel.Mul, probs, w.of(kernel.Sub, costs, terms))
+// ClippedSurrogate is PPO's policy loss. With ratio = exp(logProb - oldLogProb), it is the mean of
+// max(-advantage * ratio, -advantage * clamp(ratio, 1-clip, 1+clip)). All three are 1 x B.
+func (g *Graph) ClippedSurrogate(logProb, oldLogProb, advantage Node, clip float32) Node {
+	return g.meanLoss("clippedSurrogate", []Node{logProb, oldLogProb, advantage}, func(w *workspace, in []matrix) (terms, slopes matrix) {
+		ratio := w.scalar(kernel.Exp, w.difference(in[0], in[1]), 0)
+		cost := w.scalar(kernel.Mul, in[2], -1)
+		free := w.of(kernel.Mul, ratio, cost)
+		clipped := w.of(kernel.Mul, w.clamp(ratio, 1-clip, 1+clip), cost)
+		isClipped := w.of(kernel.Less, free, clipped)
+		isFree := w.scalar(kernel.Less, isClipped, 1)
+		return w.of(kernel.Max, free, clipped), w.of(kernel.Keep, free, isFree)
+	})
+}
+
+// Entropy is the mean entropy of the distributions that LogSoftmax gave for mask.
+func (g *Graph) Entropy(logProbs, mask Node) Node {
+	return g.meanLoss("entropy", []Node{logProbs, mask}, func(w *workspace, in []matrix) (terms, slopes matrix) {
+		negated := w.next()
+		exponentiate(negated, in[0], in[1])
+		kernel.MapScalar(negated, kernel.Mul, negated, -1)
+		parts := w.of(kernel.Mul, negated, in[0])
+		return w.fold(kernel.Add, parts), w.of(kernel.Add, parts, negated)
+	})
+}
+
+// Expectation is the mean over the samples of Σ p(a) * values(a), for the distributions that
+// LogSoftmax gave for mask. The values, K x B, get no gradient.
+func (g *Graph) Expectation(logProbs, mask, values Node) Node {
+	return g.meanLoss("expectation", []Node{logProbs, mask, values}, func(w *workspace, in []matrix) (terms, slopes matrix) {
+		slopes = w.next()
+		exponentiate(slopes, in[0], in[1])
+		kernel.Map(slopes, kernel.Mul, slopes, in[2])
+		return w.fold(kernel.Add, slopes), slopes
 	})
 }

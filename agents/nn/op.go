@@ -2,7 +2,6 @@ package nn
 
 import (
 	"fmt"
-	"hash"
 	"slices"
 	"unsafe"
 
@@ -13,7 +12,10 @@ import (
 	"github.com/vmsched/vmsched/internal/kernel"
 )
 
-type matrix = *kernel.Matrix
+// A Matrix holds float32 values, with a column for each sample.
+type Matrix = kernel.Matrix
+
+type matrix = *Matrix
 
 // A forward function resizes out and computes it from the inputs.
 type forward func(out matrix, in []matrix)
@@ -27,24 +29,23 @@ type backward func(out, upstream matrix, in []matrix)
 // backward function; the others count as constants.
 func (g *Graph) node(name string, inputs []Node, f forward, b ...backward) Node {
 	g.serial++
-	o := &op{graph: g, name: name, serial: g.serial, arity: len(inputs), forward: f, backward: b}
+	o := &op{identity: identity{name, g.serial, len(inputs)}, graph: g, forward: f, backward: b}
 	return gorgonia.Must(gorgonia.ApplyOp(o, inputs...))
 }
 
-// output returns the buffer of a node that Graph.node made.
-func output(node Node) matrix {
+// Value returns what a Graph's operation computed in the last step.
+func Value(node Node) *Matrix {
 	o, _ := node.Op().(*op)
 	return &o.out
 }
 
 // An op is a symbolically differentiable gorgonia operation that keeps its buffer.
 type op struct {
-	graph         *Graph
-	name          string
-	serial, arity int
-	forward       forward
-	backward      []backward
-	out           kernel.Matrix
+	identity
+	graph    *Graph
+	forward  forward
+	backward []backward
+	out      kernel.Matrix
 }
 
 var _ gorgonia.SDOp = (*op)(nil)
@@ -92,14 +93,6 @@ func (o *op) Type() hm.Type {
 }
 
 func (*op) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) { return tensor.ScalarShape(), nil }
-
-func (o *op) Arity() int            { return o.arity }
-func (*op) ReturnsPtr() bool        { return false }
-func (*op) CallsExtern() bool       { return false }
-func (*op) OverwritesInput() int    { return -1 }
-func (o *op) WriteHash(h hash.Hash) { _, _ = h.Write([]byte(o.String())) }
-func (o *op) Hashcode() uint32      { return uint32(o.serial) }
-func (o *op) String() string        { return fmt.Sprint(o.name, o.serial) }
 
 // A value carries a matrix through gorgonia. It is declared as one opaque
 // element, because gorgonia's shapes are fixed and those of batches are not.

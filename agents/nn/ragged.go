@@ -11,7 +11,7 @@ func Spread(dst, src *kernel.Matrix, offsets []int32) {
 	for b, end := range offsets[1:] {
 		longest = max(longest, end-offsets[b])
 	}
-	zeros(dst, int(longest), len(offsets)-1)
+	dst.Zero(int(longest), len(offsets)-1)
 	scores, data, stride := src.Row(0), dst.Data, dst.Stride
 	for b, end := range offsets[1:] {
 		for k, score := range scores[offsets[b]:end] {
@@ -25,7 +25,7 @@ func (g *Graph) Spread(scores Node, offsets *[]int32) Node {
 	return g.node("spread", []Node{scores},
 		func(out matrix, in []matrix) { Spread(out, in[0], *offsets) },
 		func(out, upstream matrix, in []matrix) {
-			zeros(out, 1, in[0].Cols)
+			out.Zero(1, in[0].Cols)
 			row, starts, data, stride := out.Row(0), *offsets, upstream.Data, upstream.Stride
 			for b, end := range starts[1:] {
 				run := row[starts[b]:end]
@@ -36,31 +36,25 @@ func (g *Graph) Spread(scores Node, offsets *[]int32) Node {
 		})
 }
 
-// Pool is the 1 x B sums of values times weights, both 1 x C, over each
-// sample's run. The weights get no gradient.
-func (g *Graph) Pool(values, weights Node, offsets *[]int32) Node {
-	var products kernel.Matrix
-	return g.node("pool", []Node{values, weights},
-		func(out matrix, in []matrix) {
-			mustBe(in[0], 1, in[1].Cols)
-			kernel.Map(&products, kernel.Mul, in[0], in[1])
-			row, starts := products.Row(0), *offsets
-			out.Resize(1, len(starts)-1)
-			for b, end := range starts[1:] {
-				var total float32
-				for _, x := range row[starts[b]:end] {
-					total += x
-				}
-				out.Data[b] = total
-			}
-		},
-		func(out, upstream matrix, in []matrix) {
-			zeros(out, 1, in[0].Cols)
-			row, weights, starts := out.Row(0), in[1].Row(0), *offsets
-			for b, slope := range upstream.Row(0) {
-				for c := starts[b]; c < starts[b+1]; c++ {
-					row[c] = slope * weights[c]
-				}
+// Changes sets dst, 1 x C, to each value less that of the column that bases names for it.
+func Changes(dst, values *kernel.Matrix, bases []int32) {
+	mustBe(values, 1, len(bases))
+	dst.Resize(1, len(bases))
+	changes, row := dst.Row(0), values.Row(0)
+	for c, base := range bases {
+		changes[c] = row[c] - row[base]
+	}
+}
+
+// Changes is the function Changes, with bases read at each step.
+func (g *Graph) Changes(values Node, bases *[]int32) Node {
+	return g.node("changes", []Node{values},
+		func(out matrix, in []matrix) { Changes(out, in[0], *bases) },
+		func(out, upstream matrix, _ []matrix) {
+			kernel.MapScalar(out, kernel.Mul, upstream, 1)
+			row := out.Row(0)
+			for c, slope := range upstream.Row(0) {
+				row[(*bases)[c]] -= slope
 			}
 		})
 }

@@ -37,11 +37,11 @@ func Shards(batch, flopsPerSample int) int {
 // A Trainer updates networks from batches that are cut into shards. Its
 // results do not depend on the number of cores.
 type Trainer struct {
-	Optimizer // may be changed between steps
+	Adam // may be changed between steps
 
 	graphs   []*Graph
 	errs     []error // of each graph's last run
-	adam     *adam
+	adam     *adamState
 	fill     func(shard int)
 	runShard func(shard int)
 }
@@ -52,13 +52,13 @@ var building sync.Mutex
 // NewTrainer calls build once for each shard. The objective is the sum of the
 // losses that it returns, averaged over the shards. Every network that it
 // applies is trained; all shards must apply the same ones in the same order.
-func NewTrainer(shards int, opt Optimizer, build func(shard int, g *Graph) []Node) (*Trainer, error) {
+func NewTrainer(shards int, opt Adam, build func(shard int, g *Graph) []Node) (*Trainer, error) {
 	if shards < 1 {
 		return nil, fmt.Errorf("a batch needs at least one shard, not %d", shards)
 	}
 	building.Lock()
 	defer building.Unlock()
-	t := &Trainer{Optimizer: opt, errs: make([]error, shards)}
+	t := &Trainer{Adam: opt, errs: make([]error, shards)}
 	for shard := range shards {
 		g := &Graph{expr: gorgonia.NewGraph()}
 		if err := g.compile(build(shard, g)); err != nil {
@@ -93,7 +93,7 @@ func (t *Trainer) Step(fill func(shard int)) (loss float32, err error) {
 	if !finite.Is(loss) {
 		return loss, fmt.Errorf("the loss is %w", ErrNotFinite)
 	}
-	return loss, t.adam.step(t.Optimizer)
+	return loss, t.adam.step(t.Adam)
 }
 
 // State returns views of Adam's moments and step count. Restoring them and the

@@ -6,7 +6,10 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
+
+	"gorgonia.org/gorgonia"
 
 	"github.com/vmsched/vmsched/policy/mlp"
 )
@@ -18,7 +21,7 @@ type learner struct {
 	batches       []batch
 }
 
-func newLearner(t *testing.T, shards int, opt Optimizer) learner {
+func newLearner(t *testing.T, shards int, opt Adam) learner {
 	t.Helper()
 	rng := rand.New(rand.NewPCG(1, 2))
 	l := learner{
@@ -54,7 +57,7 @@ func (l learner) state() []float32 {
 	return slices.Concat(l.actor.Params, l.critic.Params, moments, []float32{float32(*steps)})
 }
 
-var usual = Optimizer{LearningRate: 0.01, MaxGradNorm: 0.5}
+var usual = Adam{LearningRate: 0.01, MaxGradNorm: 0.5}
 
 func TestTrainingIsTheSameOnAnyNumberOfCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
@@ -89,7 +92,7 @@ func TestTrainingResumesExactlyFromItsState(t *testing.T) {
 
 func TestStepsFollowAdamOnTheClippedMeanGradient(t *testing.T) {
 	for _, limit := range []float64{0, 0.5} {
-		l := newLearner(t, 3, Optimizer{MaxGradNorm: float32(limit)})
+		l := newLearner(t, 3, Adam{MaxGradNorm: float32(limit)})
 		type moments struct{ mean, square float64 }
 		history := map[*float32]moments{}
 		for step := 1.0; step <= 5; step++ {
@@ -163,6 +166,17 @@ func TestNewTrainerRefusesWhatItCannotTrain(t *testing.T) {
 		if _, err := NewTrainer(2, usual, func(_ int, g *Graph) []Node { return build(model{g, &batch{}, shared, unused}) }); err == nil {
 			t.Errorf("%s: no error", name)
 		}
+	}
+}
+
+func TestAStockOperationInALossIsRefusedByName(t *testing.T) {
+	network := mlp.New([]int{features, 1}, 1, rand.New(rand.NewPCG(1, 2)))
+	_, err := NewTrainer(1, usual, func(_ int, g *Graph) []Node {
+		m := model{g, &batch{}, network, network}
+		return []Node{g.SquaredError(gorgonia.Must(gorgonia.Tanh(m.value())), g.Input(&m.advantage))}
+	})
+	if err == nil || !strings.Contains(err.Error(), "tanh") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -63,13 +63,6 @@ func (w *workspace) clamp(a matrix, low, high float32) matrix {
 	return out
 }
 
-func zeros(m matrix, rows, cols int) {
-	m.Resize(rows, cols)
-	for i := range rows {
-		clear(m.Row(i))
-	}
-}
-
 // mustBe panics unless m has that shape, where kernel.Map would repeat a lone row.
 func mustBe(m matrix, rows, cols int) {
 	if m.Rows != rows || m.Cols != cols {

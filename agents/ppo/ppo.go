@@ -3,11 +3,12 @@
 package ppo
 
 import (
-	"errors"
 	"fmt"
+	"math"
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Algorithm is PPO.
@@ -23,56 +24,119 @@ var Algorithm = agents.Algorithm{Name: "ppo", Steps: 5_000_000, Defaults: func()
 // Settings holds PPO's settings.
 type Settings struct {
 	agents.OnPolicy `yaml:",inline"`
-	BatchSize       int     `yaml:"batch_size" doc:"The steps in a minibatch; it must divide envs × num_steps."`
-	UpdateEpochs    int     `yaml:"update_epochs" doc:"The passes over each rollout."`
-	ClipCoef        float32 `yaml:"clip_coef" doc:"How far an action's probability ratio may leave 1 and still be rewarded."`
+	BatchSize       int     `yaml:"batch_size" range:"1,262144" doc:"The steps in a minibatch; it must divide envs × num_steps."`
+	UpdateEpochs    int     `yaml:"update_epochs" range:"1,1000" doc:"The passes over each rollout."`
+	ClipCoef        float32 `yaml:"clip_coef" range:"1e-6,1e6" doc:"How far an action's probability ratio may leave 1 and still be rewarded."`
 }
 
 // Validate implements agents.Settings.
 func (s *Settings) Validate() error {
-	err := errors.Join(
-		s.OnPolicy.Validate(),
-		agents.InRange("batch_size", s.BatchSize, 1, agents.MaxBatch),
-		agents.InRange("update_epochs", s.UpdateEpochs, 1, 1000),
-		agents.InRange("clip_coef", s.ClipCoef, 1e-6, 1e6),
-	)
-	if err == nil && s.Envs*s.NumSteps%s.BatchSize != 0 {
+	if s.BatchSize < 1 || s.Envs*s.NumSteps%s.BatchSize != 0 {
 		return fmt.Errorf("batch_size %d must divide the rollout of envs × num_steps = %d steps", s.BatchSize, s.Envs*s.NumSteps)
 	}
-	return err
+	return s.Common.Validate()
+}
+
+type learner struct {
+	*agents.Core
+	settings  Settings
+	critic    *mlp.Network
+	samplers  agents.Samplers
+	rollouts  agents.Rollouts
+	optimizer *agents.Optimizer
 }
 
 // NewLearner implements agents.Settings.
 func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
-	ac, err := agents.NewActorCritic(task, s.OnPolicy, s.BatchSize, s.policyLoss)
-	return learner{ac, *s}, err
+	core, err := agents.NewCore(task, s.Common, false)
+	if err != nil {
+		return nil, err
+	}
+	samplers, err := core.NewSamplers(s.Sampling, s.BatchSize, s.NumSteps)
+	if err != nil {
+		return nil, err
+	}
+	l := &learner{Core: core, settings: *s, critic: core.NewCritic(), samplers: samplers, rollouts: core.NewRollouts(samplers)}
+	l.optimizer, err = core.NewOptimizer(s.Sampling, len(samplers), l.losses)
+	return l, err
 }
 
-func (s *Settings) policyLoss(g *nn.Graph, logits nn.Node, r *agents.Rollout, entCoef *float32) nn.Node {
-	return g.ClippedPolicyGradient(logits, g.Input(&r.Batch.Mask), g.Input(&r.Batch.Choices),
-		g.Input(&r.Advantages), g.Input(&r.LogProbs), s.ClipCoef, entCoef)
+// losses declares what an update minimises.
+func (l *learner) losses(shard int, g *nn.Graph) []nn.Node {
+	r, s := l.rollouts[shard], &l.settings
+	mask := g.Input(&r.Mask)
+	logProbs := g.LogSoftmax(r.ScoreNode(g, l.Actor), mask)
+	logProb := g.Pick(logProbs, g.Input(&r.Choices))
+
+	policyLoss := g.Log("policy_loss", g.ClippedSurrogate(logProb, g.Input(&r.OldLogProbs), g.Input(&r.Advantages), s.ClipCoef))
+	valueLoss := g.Log("value_loss", g.SquaredError(r.ValueNode(g, l.critic), g.Input(&r.Returns)))
+	entropy := g.Log("entropy", g.Entropy(logProbs, mask))
+
+	g.LogFunc("approx_kl", func() float64 { return approxKL(nn.Value(logProb).Row(0), r.OldLogProbs.Row(0)) })
+	g.LogFunc("clip_fraction", func() float64 { return clipFraction(nn.Value(logProb).Row(0), r.OldLogProbs.Row(0), s.ClipCoef) })
+	g.LogFunc("explained_variance", r.ExplainedVariance)
+	return []nn.Node{policyLoss, valueLoss, g.Scale(entropy, func() float32 { return -s.EntCoef * l.Left() })}
 }
 
-type learner struct {
-	*agents.ActorCritic
-	settings Settings
-}
+// Learn collects a rollout, and takes a gradient step on each minibatch of each epoch.
+func (l *learner) Learn() (agents.Progress, error) {
+	s := &l.settings
+	err := l.samplers.Each(func(i int) error {
+		err := l.rollouts[i].Collect(s.NumSteps, l.critic)
+		l.rollouts[i].EstimateAdvantages(s.Gamma, s.GAELambda)
+		return err
+	})
+	if err != nil {
+		return agents.Progress{}, err
+	}
+	l.Steps += int64(s.Envs * s.NumSteps)
+	l.rollouts.NormalizeAdvantages()
 
-func (l learner) Learn() (agents.Progress, error) {
-	err := l.Gather()
-	size, minibatch := l.settings.BatchSize/len(l.Samplers), 0
-	minibatches := len(l.Rollouts[0].Steps) / size
-	fill := func(shard int) {
-		// Each minibatch takes its part of a shuffle of the steps that the epoch has left.
-		left, random := l.Rollouts[shard].Steps[minibatch%minibatches*size:], l.Samplers[shard].Random
-		for j := range size {
-			other := j + random.IntN(len(left)-j)
-			left[j], left[other] = left[other], left[j]
+	for range s.UpdateEpochs {
+		for minibatch := range s.Envs * s.NumSteps / s.BatchSize {
+			if err := l.optimizer.Step(func(shard int) { l.loadMinibatch(shard, minibatch) }); err != nil {
+				return agents.Progress{}, err
+			}
 		}
-		l.Load(shard, left[:size])
 	}
-	for ; minibatch < l.settings.UpdateEpochs*minibatches && err == nil; minibatch++ {
-		err = l.Update(fill)
+	return l.optimizer.Progress(), nil
+}
+
+// loadMinibatch gives a shard its part of a minibatch, drawn from the steps that the epoch has left.
+func (l *learner) loadMinibatch(shard, minibatch int) {
+	size := l.settings.BatchSize / len(l.samplers)
+	left := l.rollouts[shard].Steps[minibatch*size:]
+	for j := range size {
+		other := j + l.samplers[shard].Random.IntN(len(left)-j)
+		left[j], left[other] = left[other], left[j]
 	}
-	return l.Progress(), err
+	l.rollouts[shard].Load(left[:size])
+}
+
+// approxKL estimates the divergence from the old policy to the new one as the mean of ratio - 1 - log(ratio).
+func approxKL(logProbs, oldLogProbs []float32) float64 {
+	var sum float64
+	for j, old := range oldLogProbs {
+		logRatio := float64(logProbs[j] - old)
+		sum += math.Exp(logRatio) - 1 - logRatio
+	}
+	return sum / float64(len(logProbs))
+}
+
+// clipFraction returns the share of the probability ratios that are further than clip from 1.
+func clipFraction(logProbs, oldLogProbs []float32, clip float32) float64 {
+	var clipped float64
+	for j, old := range oldLogProbs {
+		if ratio := math.Exp(float64(logProbs[j] - old)); math.Abs(ratio-1) > float64(clip) {
+			clipped++
+		}
+	}
+	return clipped / float64(len(logProbs))
+}
+
+func (l *learner) Sync(a agents.Archive) {
+	l.Core.Sync(a)
+	l.samplers.Sync(a)
+	l.optimizer.Sync(a)
+	agents.SyncFixed(a, "critic", l.critic.Params)
 }

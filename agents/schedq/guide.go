@@ -4,31 +4,35 @@ import (
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 // guide keeps, for the states that one sampler has seen, the choice that led to the best return.
 // A state's hash gives its place in the table, where it pushes out any other.
 type guide struct {
 	sampler *agents.Sampler
-	table   []memento
-	states  []uint64 // by step of the memory
+	table   []bestChoice
+	states  []uint64 // by step of the buffer; unknownState for one that the guide leaves alone
 }
 
-type memento struct {
+type bestChoice struct {
 	State  uint64
 	Return float32
 	Choice int32
 }
 
+const unknownState = 0
+
 func newGuide(s *agents.Sampler, size int) *guide {
-	return &guide{s, make([]memento, size), make([]uint64, len(s.Memory.Steps))}
+	return &guide{s, make([]bestChoice, size), make([]uint64, len(s.Buffer.Steps))}
 }
 
 func hash(o *env.Observation) uint64 {
 	h := uint64(1)
 	mix := func(v *trace.Vector) {
 		const odd = 0x9e3779b97f4a7c15
-		h = (h ^ h>>29 + uint64(v[0]+v[1]*1_000_003+v[2]*999_983_000_011+v[3]*7_919_000_000_007)) * odd
+		amounts := uint64(v[0] + v[1]*1_000_003 + v[2]*999_983_000_011 + v[3]*7_919_000_000_007)
+		h = ((h ^ (h >> 29)) + amounts) * odd
 	}
 	mix(&o.Request.Size)
 	for action := range o.Cluster.Actions() {
@@ -37,35 +41,49 @@ func hash(o *env.Observation) uint64 {
 	return h
 }
 
-func (g *guide) place(state uint64) *memento { return &g.table[state>>32*uint64(len(g.table))>>32] }
-
-// note records the state of an environment's open decision.
-func (g *guide) note(environment int) {
-	g.states[g.sampler.Memory.Index(0, environment)] = hash(g.sampler.Envs[environment].Observation())
+// entry returns a state's place in the table.
+func (g *guide) entry(state uint64) *bestChoice {
+	high := state >> 32
+	return &g.table[(high*uint64(len(g.table)))>>32]
 }
 
-// bestOr returns the best choice known for an open decision, or else the given one.
-func (g *guide) bestOr(environment int, choice int32) int32 {
-	state, actions := g.states[g.sampler.Memory.Index(0, environment)], g.sampler.Actions(environment)
-	if m := g.place(state); m.State == state && uint(m.Choice) < uint(len(actions)) && actions[m.Choice] >= 0 {
-		return m.Choice
-	}
-	return choice
-}
-
-// learn goes back through the episode that an environment's open decision has just ended, as far as
-// the memory reaches.
-func (g *guide) learn(environment int, gamma float32) {
-	memory, sum := g.sampler.Memory, float32(0)
-	for age := range memory.Depth() + 1 {
-		i := memory.Index(age, environment)
-		step := &memory.Steps[i]
-		if step.Ending == agents.Truncated || age > 0 && step.Ending == agents.Terminated {
-			return
+// steer notes the states of the open decisions. Where it knows a best choice, it makes the sampler
+// replay that with the given chance.
+func (g *guide) steer(chance float32) {
+	s := g.sampler
+	for d, o := range s.Envs.Observations {
+		state := &g.states[s.Buffer.Index(0, d)]
+		if s.Shortlisted(d) { // a choice then means another action each time
+			*state = unknownState
+			continue
 		}
-		sum = step.Reward + gamma*sum
-		if m := g.place(g.states[i]); m.State != g.states[i] || sum > m.Return {
-			*m = memento{g.states[i], sum, step.Choice}
+		*state = hash(o)
+		known, actions := g.entry(*state), s.Actions(d)
+		if known.State != *state || uint(known.Choice) >= uint(len(actions)) || actions[known.Choice] == features.NoAction {
+			continue
+		}
+		for k := range actions {
+			s.Probs.Row(k)[d] *= 1 - chance
+		}
+		s.Probs.Row(int(known.Choice))[d] += chance
+	}
+}
+
+// learn goes back through each episode that has just terminated, as far as the buffer reaches.
+func (g *guide) learn(gamma float32) {
+	buffer := g.sampler.Buffer
+	for d, terminated := range g.sampler.Envs.Terminated {
+		var sum float32
+		for age := 1; terminated && age <= buffer.Depth(); age++ {
+			i := buffer.Index(age, d)
+			step, state := &buffer.Steps[i], g.states[i]
+			if age > 1 && step.Ending != agents.Continued {
+				break
+			}
+			sum = step.Reward + gamma*sum
+			if known := g.entry(state); state != unknownState && (known.State != state || sum > known.Return) {
+				*known = bestChoice{state, sum, step.Choice}
+			}
 		}
 	}
 }

@@ -1,179 +1,194 @@
 // Package schedq is Q-learning on afterstates, after Sheng et al., "Learning to Schedule Multi-NUMA
 // Virtual Machines via Reinforcement Learning" (2022). The formulas are this project's reading of it.
 //
-// V values the cluster as it would stand after a placement, and actions rank by V(after) - V(before).
-// A shared network gives V as the mean over the PMs of each one's value.
+// A network V values a PM, or a flat one the whole cluster, as it would stand after a placement. An
+// action's advantage is V(after) - V(before), and Q adds to that a critic's value of the state, as a
+// dueling network does. The policy needs only V.
 //
 // With the delta reward a step is credited, on top of its reward r, with the change that it made to
-// the cluster's potential Φ, which is minus its risk: δ(t) = Φ(t) - Φ(t-1). V is the potential that a
-// step starts from plus the discounted credits, so its n-step target is
-//
-//	Φ(t-1) + Σ γ^k (r(t+k) + δ(t+k)) + γ^n (max V(after(t+n)) - Φ(t+n-1))
-//
-// Φ is zero at the end of an episode, and throughout without the delta reward.
-// With episodic guidance, an exploring step may replay the choice that has led
-// to the best return yet seen from the same state.
+// the cluster's potential Φ, which is minus its risk: δ(t) = Φ(t) - Φ(t-1). Φ is zero once an episode
+// has terminated. With episodic guidance, an exploring step may replay the choice that has led to the
+// best return yet seen from the same state.
 package schedq
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
-	"github.com/vmsched/vmsched/internal/kernel"
-	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Algorithm is SchedQ.
 var Algorithm = agents.Algorithm{Name: "schedq", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration: agents.Exploration{StartEpsilon: 0.3, EndEpsilon: 0.05, ExplorationFraction: 0.3},
-		DeltaReward: 300, Guidance: 0.25, GuidanceSize: 65536,
+		QLearning:   agents.QLearning{AdvantageScale: 0.03, Temperature: 0.003, StartEpsilon: 0.05, EndEpsilon: 0.01, ExplorationFraction: 0.3},
+		DeltaReward: 50, Guidance: 0.25, GuidanceSize: 65536,
 	}
-	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.99, 16, 20
+	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.98, 16, 20
+	s.Average = 0.1
 	return s
 }}
 
 // Settings holds SchedQ's settings.
 type Settings struct {
-	agents.Sampling    `yaml:",inline"`
-	agents.Replay      `yaml:",inline"`
-	agents.Exploration `yaml:",inline"`
-	DeltaReward        float32 `yaml:"delta_reward" doc:"The weight of the change that a step makes to the cluster's risk; 0 turns the delta reward off."`
-	Guidance           float32 `yaml:"guidance" doc:"The chance that an exploring step replays the best choice seen in its state; 0 turns episodic guidance off."`
-	GuidanceSize       int     `yaml:"guidance_size" doc:"The number of states whose best choice is kept."`
-}
-
-// Validate implements agents.Settings.
-func (s *Settings) Validate() error {
-	return errors.Join(
-		s.Sampling.Validate(), s.Replay.Validate(), s.Exploration.Validate(),
-		agents.InRange("delta_reward", s.DeltaReward, 0, 1e6),
-		agents.InRange("guidance", s.Guidance, 0, 1),
-		agents.InRange("guidance_size", s.GuidanceSize, 1, 50_000_000),
-	)
+	agents.Sampling  `yaml:",inline"`
+	agents.Replay    `yaml:",inline"`
+	agents.QLearning `yaml:",inline"`
+	DeltaReward      float32 `yaml:"delta_reward" range:"0,1e6" doc:"The weight of the change that a step makes to the cluster's risk; 0 turns the delta reward off."`
+	Guidance         float32 `yaml:"guidance" range:"0,1" doc:"The chance that an exploring step replays the best choice seen in its state; 0 turns episodic guidance off."`
+	GuidanceSize     int     `yaml:"guidance_size" range:"1,50000000" doc:"The number of states whose best choice is kept."`
 }
 
 type learner struct {
-	*agents.Team
-	settings Settings
-	value    agents.Target
-	shards   []*shard
+	*agents.Core
+	settings       Settings
+	online, target agents.QNetwork
+	samplers       agents.Samplers
+	shards         []*shard
+	optimizer      *agents.Optimizer
 }
 
+// shard holds what goes with one sampler.
 type shard struct {
-	*agents.Lookahead
+	*agents.ReplayBatch
 	guide      *guide
-	potentials []float32 // by step of the memory: Φ(t-1)
+	potentials []float32 // by step t of the buffer: Φ(t-1)
+	carried    []float32 // by environment: Φ(t-1) for its next step
 
-	batch            *agents.Batch
-	weights, changes kernel.Matrix
-	values, frozen   kernel.Matrix
-	best             []int32
-	scratch          mlp.Scratch
+	best []int32
+	q    nn.Matrix
 }
 
 // NewLearner implements agents.Settings.
 func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
-	team, err := agents.NewTeam(task, s.Sampling, true, s.BatchSize, s.Depth(s.Envs))
+	core, err := agents.NewCore(task, s.Common, true)
 	if err != nil {
 		return nil, err
 	}
-	l := &learner{Team: team, settings: *s, value: agents.NewTarget(team.Actor)}
-	return l, team.Minimize(func(i int, g *nn.Graph) []nn.Node {
-		sampler := team.Samplers[i]
-		sh := &shard{
-			Lookahead: s.NewLookahead(team), batch: team.NewBatch(), potentials: make([]float32, len(sampler.Memory.Steps)),
-			guide: newGuide(sampler, max(s.GuidanceSize/len(team.Samplers), 1)),
-		}
-		sh.best = make([]int32, len(sh.Steps))
-		l.shards = append(l.shards, sh)
-		v := g.Pool(g.Apply(l.value.Online, g.Input(&sh.batch.Features)), g.Input(&sh.weights), &sh.batch.Offsets)
-		return []nn.Node{g.Huber(v, g.Input(&sh.Targets))}
-	})
+	samplers, err := core.NewSamplers(s.Sampling, s.BatchSize, s.Depth(s.Envs))
+	if err != nil {
+		return nil, err
+	}
+	online := agents.QNetwork{Advantage: core.Actor, Value: core.NewCritic(), Scale: s.AdvantageScale}
+	l := &learner{Core: core, settings: *s, online: online, target: online.Clone(), samplers: samplers}
+	for _, sampler := range samplers {
+		size := s.BatchSize / len(samplers)
+		l.shards = append(l.shards, &shard{
+			ReplayBatch: core.NewReplayBatch(size),
+			guide:       newGuide(sampler, max(s.GuidanceSize/len(samplers), 1)),
+			potentials:  make([]float32, len(sampler.Buffer.Steps)),
+			carried:     make([]float32, len(sampler.Choices)),
+			best:        make([]int32, size),
+		})
+	}
+	l.optimizer, err = core.NewOptimizer(s.Sampling, len(samplers), l.losses)
+	return l, err
 }
 
+// losses declares what an update minimises.
+func (l *learner) losses(i int, g *nn.Graph) []nn.Node {
+	sh := l.shards[i]
+	q := g.Log("q_values", g.Pick(l.online.Node(g, sh.Minibatch), g.Input(&sh.Choices)))
+	return []nn.Node{g.Log("td_loss", g.Huber(q, g.Input(&sh.Targets)))}
+}
+
+// Learn takes a few steps in every environment, and then one gradient step.
 func (l *learner) Learn() (agents.Progress, error) {
-	return l.settings.Learn(l.Team, l.act, l.replay, l.value)
+	s := &l.settings
+	if err := l.samplers.Each(l.act); err != nil {
+		return agents.Progress{}, err
+	}
+	l.Steps += int64(s.Envs * s.TrainFrequency)
+	if !s.Ready(l.samplers) {
+		return l.optimizer.Progress(), nil
+	}
+	err := l.optimizer.Step(l.replay)
+	if l.optimizer.Updates()%int64(s.TargetFrequency) == 0 {
+		l.target.CopyFrom(l.online)
+	}
+	return l.optimizer.Progress(), err
 }
 
-// act takes one step in each of a sampler's environments.
+// act takes guided exploring steps in a sampler's environments.
 func (l *learner) act(i int) error {
-	s, sh, set := l.Samplers[i], l.shards[i], &l.settings
-	l.greedy(s.Choices, s.Open, sh)
-	epsilon := set.Epsilon(l.Core)
-	for d := range s.Choices {
-		if set.Guidance > 0 {
-			sh.guide.note(d)
+	sampler, sh, s := l.samplers[i], l.shards[i], &l.settings
+	epsilon := s.Epsilon(l.Core)
+	for range s.TrainFrequency {
+		if err := sampler.Observe(); err != nil {
+			return err
 		}
-		if s.Random.Float32() < epsilon {
-			s.Choices[d] = s.RandomChoice(d)
-			if s.Random.Float32() < set.Guidance {
-				s.Choices[d] = sh.guide.bestOr(d, s.Choices[d])
-			}
+		sampler.Explore(epsilon, s.Sharpness())
+		if s.Guidance > 0 {
+			sh.guide.steer(epsilon * s.Guidance)
+		}
+		sampler.Sample()
+		if err := sampler.Step(); err != nil {
+			return err
+		}
+		l.addDeltaRewards(sampler, sh)
+		if s.Guidance > 0 {
+			sh.guide.learn(s.Gamma)
 		}
 	}
-	return s.Act(func(d int, step *agents.Step) {
-		now := s.Memory.Index(0, d)
-		var potential float32
-		if set.DeltaReward > 0 && step.Ending == agents.Continued {
-			potential = -set.DeltaReward * float32(s.Envs[d].Risk())
-		}
-		step.Reward += potential - sh.potentials[now]
-		if step.Ending != agents.Continued && set.Guidance > 0 {
-			sh.guide.learn(d, set.Gamma)
-		}
-		sh.potentials[s.Memory.Next(now)] = potential
-	})
+	return nil
 }
 
-// greedy sets each choice to the action of b with the largest V(after) - V(before).
-func (l *learner) greedy(choices []int32, b *agents.Batch, sh *shard) {
-	l.value.Online.Forward(&sh.values, &b.Features, &sh.scratch)
-	sh.changes.Resize(1, sh.values.Cols)
-	changes := sh.changes.Row(0)
-	l.Layout.Changes(changes, sh.values.Row(0), &b.Records, b.Offsets)
-	_, bases := l.Layout.Afterstates(&b.Records)
-	for d := range choices {
-		first, best := b.Offsets[d], int32(-1)
-		for j := range b.Offsets[d+1] - first {
-			if isAction := int32(bases[first+j]) != j; isAction && (best < 0 || changes[first+j] > changes[first+best]) {
-				best = j
-			}
+// addDeltaRewards credits each step that has just been taken with δ.
+func (l *learner) addDeltaRewards(sampler *agents.Sampler, sh *shard) {
+	for d, before := range sh.carried {
+		i := sampler.Buffer.Index(1, d)
+		step := &sampler.Buffer.Steps[i]
+		var after float32
+		if l.settings.DeltaReward > 0 && step.Ending == agents.Continued {
+			after = -l.settings.DeltaReward * float32(sampler.Envs.Env(d).Risk())
 		}
-		choices[d] = best
+		step.Reward += after - before
+		sh.potentials[i], sh.carried[d] = before, after
 	}
 }
 
-// replay fills a shard. The online network picks each next action, and the frozen one values it.
+// replay draws a shard's steps and sets their targets. Q stands for the potential that a step starts
+// from plus the discounted credits. The online network picks each next action, and the target network values it:
+//
+//	y = Φ(t-1) + Σ γ^k (r(t+k) + δ(t+k)) + γ^n (Q'(s(t+n), argmax Q(s(t+n), ·)) - Φ(t+n-1))
 func (l *learner) replay(i int) {
-	s, sh := l.Samplers[i], l.shards[i]
-	sh.Draw(s, l.settings.NStep, l.settings.Gamma)
-	b := sh.batch
-	b.LoadRecords(s.Memory, sh.Next)
-	l.greedy(sh.best, b, sh)
-	b.LoadAfterstates(&sh.weights, s.Memory, sh.Next, sh.best)
-	l.value.Frozen.Forward(&sh.frozen, &b.Features, &sh.scratch)
-	values, weights := sh.frozen.Row(0), sh.weights.Row(0)
-	for j, step := range sh.Steps {
-		var next float32
-		for record := b.Offsets[j]; record < b.Offsets[j+1]; record++ {
-			next += weights[record] * values[record]
-		}
-		sh.Bootstrap(j, next-sh.potentials[sh.Next[j]])
-		sh.Targets.Data[j] += sh.potentials[step]
-		sh.best[j] = s.Memory.Steps[step].Choice
+	sampler, sh := l.samplers[i], l.shards[i]
+	sh.Draw(sampler, l.settings.NStep, l.settings.Gamma)
+	sh.LoadBehavior(sampler.Buffer, sh.Next)
+	sh.Score(&sh.q, l.online.Advantage)
+	sh.Greedy(sh.best, &sh.q)
+	l.target.Q(&sh.q, sh.Minibatch)
+	for j, best := range sh.best {
+		sh.Targets.Data[j] += sh.potentials[sh.Steps[j]]
+		sh.Bootstrap(j, sh.q.Row(int(best))[j]-sh.potentials[sh.Next[j]])
 	}
-	b.LoadAfterstates(&sh.weights, s.Memory, sh.Steps, sh.best)
+	sh.LoadBehavior(sampler.Buffer, sh.Steps)
 }
 
 func (l *learner) Sync(a agents.Archive) {
-	l.Team.Sync(a)
-	l.value.Sync(a, "value")
+	l.Core.Sync(a)
+	l.samplers.Sync(a)
 	for i, sh := range l.shards {
 		agents.SyncFixed(a, fmt.Sprint("potentials", i), sh.potentials)
 		sh.guide.sync(a, fmt.Sprintf("guide%d.", i))
+	}
+	if a.Lacks("advantage.online") {
+		l.upgradeFormat1()
+		return
+	}
+	l.optimizer.Sync(a)
+	l.online.Sync(a, ".online")
+	l.target.Sync(a, ".frozen")
+	for i, sh := range l.shards {
+		agents.SyncFixed(a, fmt.Sprint("carried", i), sh.carried)
+	}
+}
+
+// upgradeFormat1 completes a checkpoint of format 1, which has V but no critic: that and Adam start afresh.
+func (l *learner) upgradeFormat1() {
+	l.target.CopyFrom(l.online)
+	for i, sh := range l.shards {
+		copy(sh.carried, sh.potentials[l.samplers[i].Buffer.Index(0, 0):])
 	}
 }

@@ -6,17 +6,41 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/vmsched/vmsched/internal/safetensors"
 )
 
-// archive is the agents.Archive of a checkpoint: a tensor of bytes for each value.
+// archive is the agents.Archive of a checkpoint: a tensor of bytes for each value. A large one,
+// such as a replay buffer, is compressed and has a suffix on its name.
 type archive struct {
 	tensors   map[string]safetensors.Tensor
 	restoring bool
 	err       error
 }
 
+const (
+	compressedSuffix = ".zst"
+	leastCompressed  = 1 << 12 // bytes
+)
+
+// Neither constructor fails with these options.
+var (
+	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+)
+
 func (a *archive) Restoring() bool { return a.restoring }
+
+func (a *archive) Lacks(name string) bool {
+	return a.restoring && !a.has("learner."+name)
+}
+
+func (a *archive) has(name string) bool {
+	_, plain := a.tensors[name]
+	_, compressed := a.tensors[name+compressedSuffix]
+	return plain || compressed
+}
 
 func (a *archive) Fail(err error) {
 	if a.err == nil {
@@ -35,7 +59,7 @@ func (a *archive) Sync(name string, value any) {
 }
 
 func (a *archive) put(name string, value any) error {
-	if _, taken := a.tensors[name]; taken {
+	if a.has(name) {
 		return errors.New("the name is used twice")
 	}
 	// encoding/binary is much quicker on a slice than on a pointer to one.
@@ -43,25 +67,39 @@ func (a *archive) put(name string, value any) error {
 		value = v.Interface()
 	}
 	data, err := binary.Append(nil, binary.LittleEndian, value)
+	if len(data) >= leastCompressed {
+		name, data = name+compressedSuffix, compressor.EncodeAll(data, nil)
+	}
 	a.tensors[name] = safetensors.Bytes(data)
 	return err
 }
 
+// bytes returns what put encoded under a name.
+func (a *archive) bytes(name string) ([]byte, error) {
+	if tensor, found := a.tensors[name]; found {
+		return tensor.Data, nil
+	}
+	if tensor, found := a.tensors[name+compressedSuffix]; found {
+		return decompressor.DecodeAll(tensor.Data, nil)
+	}
+	return nil, errors.New("missing")
+}
+
 func (a *archive) get(name string, value any) error {
-	tensor, found := a.tensors[name]
-	if !found {
-		return errors.New("missing")
+	data, err := a.bytes(name)
+	if err != nil {
+		return err
 	}
 	if v := reflect.ValueOf(value).Elem(); v.Kind() == reflect.Slice {
-		n := len(tensor.Data) / max(binary.Size(reflect.New(v.Type().Elem()).Interface()), 1)
+		n := len(data) / max(binary.Size(reflect.New(v.Type().Elem()).Interface()), 1)
 		v.SetLen(0)
 		v.Grow(n)
 		v.SetLen(n)
 		value = v.Interface()
 	}
-	if size := binary.Size(value); size != len(tensor.Data) {
-		return fmt.Errorf("%d bytes in place of %d", len(tensor.Data), size)
+	if size := binary.Size(value); size != len(data) {
+		return fmt.Errorf("%d bytes in place of %d", len(data), size)
 	}
-	_, err := binary.Decode(tensor.Data, binary.LittleEndian, value)
+	_, err = binary.Decode(data, binary.LittleEndian, value)
 	return err
 }

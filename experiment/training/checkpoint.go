@@ -19,7 +19,7 @@ import (
 
 const (
 	checkpointFormat  = "vmsched-checkpoint"
-	checkpointVersion = "1"
+	checkpointVersion = "2"   // version 1 is read too: the learners complete what it lacks
 	runKey            = "run" // the metadata that holds a checkpoint value as JSON
 	policyTensor      = "policy"
 )
@@ -77,8 +77,8 @@ func decodeCheckpoint(data []byte) (c checkpoint, learner *archive, err error) {
 		return c, nil, err
 	case file.Metadata["format"] != checkpointFormat:
 		return c, nil, errors.New("not a vmsched checkpoint")
-	case file.Metadata["version"] != checkpointVersion:
-		return c, nil, fmt.Errorf("it has format version %.20q and this vmsched reads version %s: use a newer vmsched", file.Metadata["version"], checkpointVersion)
+	case file.Metadata["version"] != checkpointVersion && file.Metadata["version"] != "1":
+		return c, nil, fmt.Errorf("it has format version %.20q and this vmsched reads up to version %s: use a newer vmsched", file.Metadata["version"], checkpointVersion)
 	}
 	if err := file.Verify(runKey); err != nil {
 		return c, nil, fmt.Errorf("it is damaged: %w", err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -41,23 +42,18 @@ func resumeFrom(t testing.TB, data []byte) (*Summary, error) {
 }
 
 func TestTheFirstFormatStillResumes(t *testing.T) {
-	if *update {
-		o := counterRun(t, t.TempDir())
-		interrupt(t, o, 5000)
-		envtest.Must(0, os.WriteFile(filepath.Join("testdata", keptCheckpoint), read(t, o.Dir, checkpointFile), 0o666))(t)
-	}
 	kept := read(t, "testdata", keptCheckpoint)
 	saved, _, err := decodeCheckpoint(kept)
 	if err != nil || saved.Steps != 5000 {
 		t.Fatalf("got %+v, %v", saved, err)
 	}
-	if curve := envtest.Must(resumeFrom(t, kept))(t).Curve; len(curve) != 4 || curve[1] != saved.Curve[1] || curve[3].Loss != 78 {
+	if curve := envtest.Must(resumeFrom(t, kept))(t).Curve; len(curve) != 4 || !reflect.DeepEqual(curve[1], saved.Curve[1]) || curve[3].Loss != 78 {
 		t.Errorf("the curve is %v", curve)
 	}
 }
 
 // Each sample was saved halfway through a run with the smallest settings that its learner takes.
-func TestEveryLearnersFirstFormatStillResumes(t *testing.T) {
+func TestEveryLearnersFormatsStillResume(t *testing.T) {
 	replay := []string{"agent.envs=2", "agent.buffer_size=64", "agent.n_step=2", "agent.batch_size=8"}
 	for name, settings := range map[string][]string{
 		"dqn": replay, "sac": replay, "schedq": append([]string{"agent.guidance_size=16"}, replay...),
@@ -65,38 +61,49 @@ func TestEveryLearnersFirstFormatStillResumes(t *testing.T) {
 		"ppo": {"agent.envs=2", "agent.num_steps=8", "agent.batch_size=8"},
 		"es":  {"agent.pairs=2", "agent.episodes=1"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			sample := "checkpoint-v1-" + name + ".safetensors"
-			if *update {
-				o := options(t, t.TempDir(), append([]string{"agent=" + name, "N=1", "agent.hidden=[2]", "train.steps=1000"}, settings...)...)
-				interrupt(t, o, 500)
-				envtest.Must(0, os.WriteFile(filepath.Join("testdata", sample), read(t, o.Dir, checkpointFile), 0o666))(t)
-			}
-			kept := read(t, "testdata", sample)
-			saved, before, err := decodeCheckpoint(kept)
-			if err != nil {
-				t.Fatal(err)
-			}
-			o := Options{Registry: experiment.Builtin(), Dir: t.TempDir(), Resume: true}
-			o.Config = envtest.Must(config.Parse(o.Registry.Algorithms, sample, []byte(saved.Identity.Config)))(t)
-			o.Sim = envtest.Must(o.Config.Simulator())(t)
-			envtest.Must(0, os.WriteFile(filepath.Join(o.Dir, checkpointFile), kept, 0o666))(t)
+		if *update {
+			o := options(t, t.TempDir(), append([]string{"agent=" + name, "N=1", "agent.hidden=[2]", "train.steps=1000"}, settings...)...)
+			interrupt(t, o, 500)
+			envtest.Must(0, os.WriteFile(filepath.Join("testdata", sampleName(checkpointVersion, name)), read(t, o.Dir, checkpointFile), 0o666))(t)
+		}
+		for _, version := range []string{"1", "2"} {
+			t.Run(name+"/"+version, func(t *testing.T) { resumeSample(t, sampleName(version, name)) })
+		}
+	}
+}
 
-			stopped, stop := context.WithCancel(t.Context())
-			stop()
-			_, err = Run(stopped, o)
-			wantError(t, err, fmt.Sprint("saved at step ", saved.Steps))
-			_, after, _ := decodeCheckpoint(read(t, o.Dir, checkpointFile))
-			for name, tensor := range before.tensors {
-				// The open decisions' records are computed again, and processors may round them differently.
-				if !strings.HasSuffix(name, "records") && !bytes.Equal(tensor.Data, after.tensors[name].Data) {
-					t.Errorf("%s was not restored", name)
-				}
-			}
-			if curve := envtest.Must(Run(t.Context(), o))(t).Curve; len(curve) != 4 || curve[1] != saved.Curve[1] {
-				t.Errorf("the curve is %v", curve)
-			}
-		})
+func sampleName(version, learner string) string {
+	return "checkpoint-v" + version + "-" + learner + ".safetensors"
+}
+
+func resumeSample(t *testing.T, sample string) {
+	kept := read(t, "testdata", sample)
+	saved, before, err := decodeCheckpoint(kept)
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := Options{Registry: experiment.Builtin(), Dir: t.TempDir(), Resume: true}
+	o.Config = envtest.Must(config.Parse(o.Registry.Algorithms, sample, []byte(saved.Identity.Config)))(t)
+	o.Sim = envtest.Must(o.Config.Simulator())(t)
+	envtest.Must(0, os.WriteFile(filepath.Join(o.Dir, checkpointFile), kept, 0o666))(t)
+
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	_, err = Run(stopped, o)
+	wantError(t, err, fmt.Sprint("saved at step ", saved.Steps))
+	_, after, _ := decodeCheckpoint(read(t, o.Dir, checkpointFile))
+	for name := range before.tensors {
+		name = strings.TrimSuffix(name, compressedSuffix)
+		// In format 1 SchedQ had no critic, so the optimiser's state and the target network begin again.
+		if sample == sampleName("1", "schedq") && (strings.HasPrefix(name, "learner.adam.") || strings.HasPrefix(name, "learner.value.")) {
+			continue
+		}
+		if !bytes.Equal(envtest.Must(before.bytes(name))(t), envtest.Must(after.bytes(name))(t)) {
+			t.Errorf("%s was not restored", name)
+		}
+	}
+	if curve := envtest.Must(Run(t.Context(), o))(t).Curve; len(curve) != 4 || !reflect.DeepEqual(curve[1], saved.Curve[1]) {
+		t.Errorf("the curve is %v", curve)
 	}
 }
 
@@ -132,7 +139,7 @@ func TestABadCheckpointIsRefused(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"cut short":                kept[:len(kept)-1],
 		"checksum":                 flipped,
-		"use a newer vmsched":      bytes.Replace(kept, []byte(`"version":"1"`), []byte(`"version":"2"`), 1),
+		"use a newer vmsched":      bytes.Replace(kept, []byte(`"version":"1"`), []byte(`"version":"9"`), 1),
 		"not a vmsched checkpoint": safetensors.File{}.Encode(),
 	} {
 		_, err := resumeFrom(t, data)

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/vmsched/vmsched/env"
@@ -85,7 +87,12 @@ func (r *run) unlessBusy(err error) error {
 
 func (r *run) writeMetrics() error {
 	var t table.Table
-	for _, key := range []string{"steps", "seconds", "loss", "validation", "shortfall", "trace"} {
+	logged := map[string]float64{}
+	for _, p := range r.Curve {
+		maps.Copy(logged, p.Metrics)
+	}
+	names := slices.Sorted(maps.Keys(logged))
+	for _, key := range append([]string{"steps", "seconds", "loss", "validation", "shortfall", "trace"}, names...) {
 		t.Columns = append(t.Columns, table.Column{Key: key})
 	}
 	for i, p := range r.Curve {
@@ -93,7 +100,15 @@ func (r *run) writeMetrics() error {
 		if i > 0 {
 			loss = p.Loss
 		}
-		t.Add(p.Steps, p.Seconds, loss, p.Validation, r.shortfall(p), r.Sim.Trace.Label())
+		row := []any{p.Steps, p.Seconds, loss, p.Validation, r.shortfall(p), r.Sim.Trace.Label()}
+		for _, name := range names {
+			var cell any
+			if value, known := p.Metrics[name]; known {
+				cell = value
+			}
+			row = append(row, cell)
+		}
+		t.Add(row...)
 	}
 	return r.unlessBusy(t.Save(r.path(MetricsFile), table.CSV))
 }
@@ -117,6 +132,9 @@ func (r *run) event(point int) []byte {
 	if point > 0 {
 		scalars = append(scalars, tensorboard.Scalar{Tag: "train/loss", Value: p.Loss},
 			tensorboard.Scalar{Tag: "train/steps_per_second", Value: float64(p.Steps) / max(p.Seconds, 1e-3)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Metrics)) {
+		scalars = append(scalars, tensorboard.Scalar{Tag: "train/" + name, Value: p.Metrics[name]})
 	}
 	return tensorboard.Event(r.began.Add(time.Duration(p.Seconds*float64(time.Second))), p.Steps, scalars...)
 }

@@ -6,6 +6,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+
+	"github.com/vmsched/vmsched/agents/nn"
+	"github.com/vmsched/vmsched/internal/finite"
 )
 
 // Summary is the content of a finished run's summary.json.
@@ -44,6 +47,19 @@ type Point struct {
 	Seconds    float64 `json:"seconds"`
 	Loss       float64 `json:"loss"`
 	Validation float64 `json:"validation"`
+	// Metrics are the learner's own figures of its last update, by name.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
+}
+
+// finiteMetrics returns the metrics that JSON can hold.
+func finiteMetrics(metrics []nn.Metric) map[string]float64 {
+	byName := map[string]float64{}
+	for _, metric := range metrics {
+		if finite.Is(metric.Value) {
+			byName[metric.Name] = metric.Value
+		}
+	}
+	return byName
 }
 
 // ReadSummary reads the summary of a run. For one that has not finished, the error is fs.ErrNotExist.

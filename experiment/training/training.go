@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/vmsched/vmsched"
@@ -19,6 +17,7 @@ import (
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/chart"
+	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/internal/progress"
 	"github.com/vmsched/vmsched/policy"
 )
@@ -173,9 +172,10 @@ func (r *run) train(ctx context.Context) error {
 	bar := progress.Start(ctx, "training", float64(train.Steps))
 	defer bar.Close()
 	bar.Skip(r.Steps)
-	for loss, saved := 0.0, time.Now(); ; {
+	var round agents.Progress
+	for saved := time.Now(); ; {
 		if len(r.Curve) == 0 || r.period(r.Steps) > r.period(r.Curve[len(r.Curve)-1].Steps) {
-			if err := r.validate(loss); err != nil {
+			if err := r.validate(round); err != nil {
 				return err
 			}
 			bar.Mark(r.Steps, fmt.Sprintf("%s steps, validation %s, kept %s", short(r.Steps),
@@ -190,12 +190,12 @@ func (r *run) train(ctx context.Context) error {
 			}
 			saved = time.Now()
 		}
-		round, err := r.learner.Learn()
-		if err != nil {
+		var err error
+		if round, err = r.learner.Learn(); err != nil {
 			return err
 		}
-		if r.Steps, loss = round.Steps, round.Loss; !finite(loss) {
-			return fmt.Errorf("%w: the loss is %v; a lower learning rate may help", ErrDiverged, loss)
+		if r.Steps = round.Steps; !finite.Is(round.Loss) {
+			return fmt.Errorf("%w: the loss is %v; a lower learning rate may help", ErrDiverged, round.Loss)
 		}
 		bar.Set(r.Steps)
 	}
@@ -208,16 +208,16 @@ func (r *run) period(steps int64) uint64 {
 }
 
 // validate adds a point to the curve, and exports the policy unless an earlier one did better.
-func (r *run) validate(loss float64) error {
+func (r *run) validate(round agents.Progress) error {
 	p := r.learner.Policy()
-	if slices.ContainsFunc(p.Network.Params, func(x float32) bool { return !finite(float64(x)) }) {
+	if !finite.All(p.Network.Params) {
 		return fmt.Errorf("%w: a weight is NaN or infinite; a lower learning rate may help", ErrDiverged)
 	}
 	outcomes, err := r.Sim.Run(p, r.validation.Episodes)
 	if err != nil {
 		return err
 	}
-	point := Point{Steps: r.Steps, Seconds: r.elapsed(), Loss: loss, Validation: r.measure.Score(outcomes)}
+	point := Point{Steps: r.Steps, Seconds: r.elapsed(), Loss: round.Loss, Validation: r.measure.Score(outcomes), Metrics: finiteMetrics(round.Metrics)}
 	if len(r.Curve) == 0 || r.Config.Train.Keep == "last" || !r.measure.Better(r.Curve[r.Best].Validation, point.Validation) {
 		p.Info = policy.Info{Agent: r.Config.Agent.Name, Scenario: r.Sim.Scenario.Name(), Trace: r.Sim.Trace.Name, Synthetic: r.Sim.Trace.Synthetic}
 		file := p.Encode()
@@ -254,7 +254,5 @@ func (i interruption) Error() string {
 }
 
 func (r *run) elapsed() float64 { return float64(time.Since(r.began).Milliseconds()) / 1000 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func short(steps int64) string { return chart.Short(float64(steps), 4) }

@@ -49,6 +49,19 @@ func (m *Matrix) Columns(from, n int) Matrix {
 	return Matrix{m.Rows, min(n, m.Cols-from), m.Stride, m.Data[from:]}
 }
 
+// RowRange returns a view of n rows, beginning with first.
+func (m *Matrix) RowRange(first, n int) Matrix {
+	return Matrix{n, m.Cols, m.Stride, m.Data[first*m.Stride:]}
+}
+
+// Zero resizes m and sets every entry to 0.
+func (m *Matrix) Zero(rows, cols int) {
+	m.Resize(rows, cols)
+	for i := range rows {
+		clear(m.Row(i))
+	}
+}
+
 func padded(cols int) int { return (cols + Lanes - 1) &^ (Lanes - 1) }
 
 func (m *Matrix) empty() bool { return m.Rows == 0 || m.Cols == 0 }

@@ -25,6 +25,12 @@ func Backpropagate(x *Matrix, weights []float32, gradient *Matrix) {
 	product(x, weights, 1, x.Rows, gradient, nil, gate)
 }
 
+// TransposedProduct is Backpropagate without the ReLU: it sets dst, which must have its shape already,
+// to weightsᵀ·gradient.
+func TransposedProduct(dst *Matrix, weights []float32, gradient *Matrix) {
+	product(dst, weights, 1, dst.Rows, gradient, nil, plain)
+}
+
 // Product sets dst, which must have its shape already, to a·b, or adds that
 // to it if add is set.
 func Product(dst, a, b *Matrix, add bool) {

@@ -78,8 +78,8 @@ func TestPassesMatchAPlainReference(t *testing.T) {
 			upstreams, upstream := randomBatch(rng, out, cols)
 			var y kernel.Matrix
 			got, want := slices.Clone(n.Params), make([]float64, len(n.Params))
-			n.Record(&y, x, &scratch)
-			n.Backward(got, x, upstream, &scratch)
+			n.Record(&y, x, nil, &scratch)
+			n.Backward(got, nil, x, upstream, &scratch)
 
 			check := func(what string, got float32, want float64) {
 				if !(math.Abs(float64(got)-want) <= 1e-4*max(1, math.Abs(want))) {
@@ -112,7 +112,7 @@ func TestAColumnDoesNotDependOnItsBatch(t *testing.T) {
 			all, some kernel.Matrix
 			scratch   Scratch
 		)
-		n.Record(&all, x, &scratch)
+		n.Record(&all, x, nil, &scratch)
 		for _, count := range []int{1, 17, 40, 64, 99} {
 			picks := make([]int32, count)
 			for j := range picks {

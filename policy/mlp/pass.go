@@ -16,18 +16,33 @@ type Scratch struct {
 	hidden     []kernel.Matrix // activations, tile by tile and layer by layer
 	transposed kernel.Matrix   // a layer's input
 	padded     []kernel.Matrix // gradients of weights whose rows are not whole vectors
+
+	pass    Pass // of the last network that had a Model
+	passFor Network
 }
 
 // Forward resizes dst and sets each column to the network's output for that
-// column of x. It only reads n.
-func (n *Network) Forward(dst, x *kernel.Matrix, s *Scratch) { n.forward(dst, x, s, false) }
+// column of x. It only reads n, which must have no Model.
+func (n *Network) Forward(dst, x *kernel.Matrix, s *Scratch) { n.forward(dst, x, nil, s, false) }
 
-// Record is Forward, and keeps in s what one call of Backward needs.
-func (n *Network) Record(dst, x *kernel.Matrix, s *Scratch) { n.forward(dst, x, s, true) }
+// Score is Forward for any network. Decision d owns the columns from offsets[d] up to offsets[d+1],
+// and a Model may let those see each other.
+func (n *Network) Score(dst, x *kernel.Matrix, offsets []int32, s *Scratch) {
+	n.forward(dst, x, offsets, s, false)
+}
 
-func (n *Network) forward(dst, x *kernel.Matrix, s *Scratch, keep bool) {
+// Record is Score, and keeps in s what one call of Backward needs.
+func (n *Network) Record(dst, x *kernel.Matrix, offsets []int32, s *Scratch) {
+	n.forward(dst, x, offsets, s, true)
+}
+
+func (n *Network) forward(dst, x *kernel.Matrix, offsets []int32, s *Scratch, keep bool) {
 	if x.Rows != n.Widths[0] {
 		panic(fmt.Sprintf("mlp: %d features for a network of %d inputs", x.Rows, n.Widths[0]))
+	}
+	if n.Model != nil {
+		s.passOf(n, offsets).Forward(dst, n.Params, x, offsets)
+		return
 	}
 	last := n.layers() - 1
 	dst.Resize(n.Widths[last+1], x.Cols)
@@ -51,12 +66,20 @@ func (n *Network) forward(dst, x *kernel.Matrix, s *Scratch, keep bool) {
 
 // Backward sets dst, laid out like Params, to the gradient of a loss, given
 // its gradient with respect to the output that Record made from x and s.
-func (n *Network) Backward(dst []float32, x, outputGradient *kernel.Matrix, s *Scratch) {
+// Unless inputGradient is nil, it also sets that to the gradient with respect to x.
+func (n *Network) Backward(dst []float32, inputGradient, x, outputGradient *kernel.Matrix, s *Scratch) {
+	if inputGradient != nil {
+		inputGradient.Resize(x.Rows, x.Cols)
+	}
 	if x.Cols == 0 {
 		clear(dst)
 		return
 	}
-	gradients := Network{n.Widths, dst}
+	if n.Model != nil {
+		s.pass.Backward(dst, inputGradient, outputGradient)
+		return
+	}
+	gradients := Network{Widths: n.Widths, Params: dst}
 	last := n.layers() - 1
 	padded := window(&s.padded, 0, last+1)
 	for from := 0; from < x.Cols; from += tile {
@@ -70,10 +93,13 @@ func (n *Network) Backward(dst []float32, x, outputGradient *kernel.Matrix, s *S
 			}
 			kernel.Transpose(&s.transposed, in)
 			gradients.accumulate(i, delta, &s.transposed, &padded[i], from == 0, from+tile >= x.Cols)
+			weights, _ := n.Layer(i)
 			if i > 0 {
-				weights, _ := n.Layer(i)
 				kernel.Backpropagate(in, weights, delta)
 				delta = in
+			} else if inputGradient != nil {
+				columns := inputGradient.Columns(from, tile)
+				kernel.TransposedProduct(&columns, weights, delta)
 			}
 		}
 	}

@@ -1,0 +1,201 @@
+package agents
+
+import (
+	"slices"
+
+	"github.com/vmsched/vmsched/agents/nn"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/mlp"
+)
+
+// Minibatch presents B decisions to networks. Whatever the kind of network, scores come as a K x B
+// matrix in which row k is choice k, beside a mask. It belongs to one goroutine and reuses its memory.
+type Minibatch struct {
+	Mask     nn.Matrix // K x B
+	Choices  nn.Matrix // 1 x B: the choice that was made
+	Behavior nn.Matrix // K x B: the chance that each choice had; see LoadBehavior
+
+	layout   *features.Layout
+	records  nn.Matrix // a column for each
+	offsets  []int32   // if the layout is ragged: decision b has the records from offsets[b] up to offsets[b+1]
+	bases    []int32   // of afterstates, by record: the record that its value is compared with
+	features nn.Matrix // the rows of records that the actor reads
+	states   nn.Matrix // what a critic reads, a column for each decision
+
+	picks                   []int32
+	firsts, output, changes nn.Matrix
+	scratch                 mlp.Scratch
+}
+
+// NewMinibatch returns an empty minibatch.
+func (c *Core) NewMinibatch() *Minibatch { return &Minibatch{layout: c.Layout} }
+
+// Load makes m the given steps of a buffer.
+func (m *Minibatch) Load(b *Buffer, steps []int32) {
+	m.LoadStates(b, steps)
+	if m.layout.Ragged() {
+		m.picks, m.offsets = m.picks[:0], append(m.offsets[:0], 0)
+		for _, i := range steps {
+			first := b.first(i)
+			for record := range b.Steps[i].Records {
+				m.picks = append(m.picks, first+record)
+			}
+			m.offsets = append(m.offsets, int32(len(m.picks)))
+		}
+		kernel.Gather(&m.records, b.records, m.layout.Width, m.picks)
+	} else {
+		m.records = m.firsts
+	}
+	m.view()
+	m.Choices.Resize(1, len(steps))
+	choices := m.Choices.Row(0)
+	for j, i := range steps {
+		choices[j] = float32(b.Steps[i].Choice)
+	}
+}
+
+// LoadStates is like Load, but loads only what Value reads.
+func (m *Minibatch) LoadStates(b *Buffer, steps []int32) {
+	m.picks = slices.Grow(m.picks[:0], len(steps))[:len(steps)]
+	for j, i := range steps {
+		m.picks[j] = b.first(i)
+	}
+	kernel.Gather(&m.firsts, b.records, m.layout.Width, m.picks)
+	m.states = m.layout.Critic(&m.firsts)
+}
+
+// LoadBehavior is Load, and sets Behavior too.
+func (m *Minibatch) LoadBehavior(b *Buffer, steps []int32) {
+	m.Load(b, steps)
+	m.Behavior.Zero(m.Mask.Rows, len(steps))
+	data, stride := m.Behavior.Data, m.Behavior.Stride
+	for j, i := range steps {
+		for k, chance := range b.behaviorOf(i) {
+			data[k*stride+j] = chance
+		}
+	}
+	kernel.Map(&m.Behavior, kernel.Keep, &m.Behavior, &m.Mask)
+}
+
+// view sets the features, the bases and the mask from the records.
+func (m *Minibatch) view() {
+	m.features = m.layout.Features(&m.records)
+	switch {
+	case m.layout.Afterstate:
+		m.maskAfterstates()
+	case m.layout.Flat:
+		m.Mask = m.layout.Mask(&m.records)
+	default:
+		m.maskPadding()
+	}
+}
+
+// maskPadding makes each decision's first rows legal, as many as it has records.
+func (m *Minibatch) maskPadding() {
+	decisions, most := len(m.offsets)-1, int32(0)
+	m.output.Resize(1, decisions)
+	counts := m.output.Row(0)
+	for j := range counts {
+		count := m.offsets[j+1] - m.offsets[j]
+		counts[j], most = float32(count), max(most, count)
+	}
+	m.Mask.Resize(int(most), decisions)
+	for k := range m.Mask.Rows {
+		row := m.Mask.RowRange(k, 1)
+		kernel.MapScalar(&row, kernel.Less, &m.output, float32(k+1))
+	}
+	kernel.MapScalar(&m.Mask, kernel.Less, &m.Mask, 1)
+}
+
+// maskAfterstates makes the actions legal, and not the PMs as they stand, which are their own bases.
+func (m *Minibatch) maskAfterstates() {
+	_, bases := m.layout.Afterstates(&m.records)
+	m.bases = slices.Grow(m.bases[:0], len(bases))[:len(bases)]
+	m.output.Resize(1, len(bases))
+	distances := m.output.Row(0)
+	for j, first := range m.offsets[:len(m.offsets)-1] {
+		for record := first; record < m.offsets[j+1]; record++ {
+			m.bases[record] = first + int32(bases[record])
+			distances[record] = float32(record - m.bases[record])
+		}
+	}
+	kernel.MapScalar(&m.output, kernel.Min, &m.output, 1)
+	nn.Spread(&m.Mask, &m.output, m.offsets)
+}
+
+// Score sets dst, K x B, to net's scores, without a graph. A network that values afterstates scores
+// an action by the change that it makes.
+func (m *Minibatch) Score(dst *nn.Matrix, net *mlp.Network) {
+	if m.layout.Ragged() {
+		nn.Spread(dst, m.scoreRecords(net), m.offsets)
+	} else {
+		net.Forward(dst, &m.features, &m.scratch)
+	}
+}
+
+// scoreRecords returns a row of scores for the records of a ragged layout. It holds until the next call.
+func (m *Minibatch) scoreRecords(net *mlp.Network) *nn.Matrix {
+	net.Score(&m.output, &m.features, m.offsets, &m.scratch)
+	if !m.layout.Afterstate {
+		return &m.output
+	}
+	nn.Changes(&m.changes, &m.output, m.bases)
+	return &m.changes
+}
+
+// ScoreNode is Score in a graph.
+func (m *Minibatch) ScoreNode(g *nn.Graph, net *mlp.Network) nn.Node {
+	scores := g.Apply(net, g.Input(&m.features), &m.offsets)
+	if m.layout.Afterstate {
+		scores = g.Changes(scores, &m.bases)
+	}
+	if m.layout.Ragged() {
+		return g.Spread(scores, &m.offsets)
+	}
+	return scores
+}
+
+// Value sets dst, 1 x B, to a critic's values, without a graph.
+func (m *Minibatch) Value(dst *nn.Matrix, critic *mlp.Network) {
+	critic.Forward(dst, &m.states, &m.scratch)
+}
+
+// ValueNode is Value in a graph.
+func (m *Minibatch) ValueNode(g *nn.Graph, critic *mlp.Network) nn.Node {
+	return g.Apply(critic, g.Input(&m.states), nil)
+}
+
+// Greedy sets each choice to the legal row with the highest score.
+func (m *Minibatch) Greedy(choices []int32, scores *nn.Matrix) {
+	for j := range choices {
+		best, bestScore := -1, float32(0)
+		for k := range scores.Rows {
+			score := scores.Data[k*scores.Stride+j]
+			if m.Mask.Data[k*m.Mask.Stride+j] > 0 && (best < 0 || score > bestScore) {
+				best, bestScore = k, score
+			}
+		}
+		choices[j] = int32(best)
+	}
+}
+
+// Sample draws each choice from its column of probabilities, which are zero for illegal rows.
+func (m *Minibatch) Sample(choices []int32, probs *nn.Matrix, random *Random) {
+	for j := range choices {
+		// The choice is the number of rows that the draw gets past, counted without branches.
+		left, passed := random.Float32(), 0
+		for at := j; at < probs.Rows*probs.Stride; at += probs.Stride {
+			left -= probs.Data[at]
+			if left >= 0 {
+				passed++
+			}
+		}
+		// Rounding may carry it past the last legal row.
+		passed = min(passed, probs.Rows-1)
+		for m.Mask.Data[passed*m.Mask.Stride+j] == 0 {
+			passed = (passed + probs.Rows - 1) % probs.Rows
+		}
+		choices[j] = int32(passed)
+	}
+}
