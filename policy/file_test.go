@@ -143,7 +143,7 @@ func badFiles(t testing.TB) []badFile {
 		{"another program's", changed(func(f safetensors.File) { f.Metadata["format"] = "pt" }), "not a vmsched policy"},
 		{"newer", changed(func(f safetensors.File) { f.Metadata["version"] = "2" }), "use a newer vmsched"},
 		{"no description", changed(func(f safetensors.File) { delete(f.Metadata, "policy") }), "damaged"},
-		{"no bias", changed(func(f safetensors.File) { delete(f.Tensors, "layers.1.bias") }), "layer 1"},
+		{"no bias", changed(func(f safetensors.File) { delete(f.Tensors, "layers.1.bias") }), "layers.1.bias"},
 		{"NaN", changed(func(f safetensors.File) {
 			f.Tensors["layers.1.bias"] = safetensors.Floats([]float32{float32(math.NaN())}, 1)
 		}), "NaN"},

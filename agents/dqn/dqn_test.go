@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/vmsched/vmsched/agents"
-	"github.com/vmsched/vmsched/agents/internal/handcase"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/handcase"
 )
 
 // The online network picks the small PM, which ε = 1/2 then takes with the chance 3/4. The target network

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/vmsched/vmsched/agents/internal/handcase"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/handcase"
 )
 
 func TestTargetsAndLossesAreThoseWorkedByHand(t *testing.T) {

@@ -3,9 +3,9 @@ package sac
 import (
 	"testing"
 
-	"github.com/vmsched/vmsched/agents/internal/handcase"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/handcase"
 )
 
 // The actor takes the large PM with the chance 3/4. The target networks value the last decision at 32,

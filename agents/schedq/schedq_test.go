@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/vmsched/vmsched/agents"
-	"github.com/vmsched/vmsched/agents/internal/handcase"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/internal/envtest"
+	"github.com/vmsched/vmsched/internal/handcase"
 )
 
 func TestTargetsAreThoseWorkedByHand(t *testing.T) {
