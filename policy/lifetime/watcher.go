@@ -1,0 +1,229 @@
+package lifetime
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
+)
+
+// Watcher follows the VMs of one cluster and learns from them. Its answers depend only on what has
+// happened there, and goroutines may ask it at once while the cluster stands still.
+//
+// So that scores can be kept, its outlooks are as of the last Review, and not of this instant.
+type Watcher struct {
+	estimator *estimator // nil in a rehearsal
+	script    []Class    // of a rehearsal: the classes of the VMs to come
+	model     *Model     // the estimator's, if there is one
+	vms       []watched  // by slot
+	batch     batch
+	batchPM   int // where the batch's latest VM went
+	mates     int // how many of its VMs in a row went there
+
+	review   Review
+	outlooks *outlooks
+	arrivals int // since the review
+	unlisted int // arrivals since the outlooks were made
+
+	latest *latestForecast
+}
+
+type watched struct {
+	class Class
+	// independence is less than 1 for a VM that joined its batch on a PM, since they tend to leave together.
+	independence float32
+	cores        float32
+}
+
+// latestForecast saves making the same forecast for a placement and then for the arrival.
+type latestForecast struct {
+	sync.Mutex
+	valid  bool
+	series uint64
+	at     trace.Time
+	forecast
+}
+
+// Review is a cluster as it stood when the outlooks were last brought up to date. That is about once an
+// hour, or when the PMs that are on have grown by a quarter.
+type Review struct {
+	Number int // counts the reviews
+	At     trace.Time
+	PMsOn  int
+	Busy   [trace.Resources]float32 // the allocated share of each resource, on the PMs that are on
+}
+
+// Watch returns the watcher that follows c with this model, and attaches one if there is none.
+// The VMs that are running by then are of the class Unseen, so attach it early.
+func (m *Model) Watch(c *env.Cluster) *Watcher {
+	return env.Attached(c, m, func() *Watcher {
+		e := newEstimator(m)
+		return newWatcher(c, &Watcher{estimator: e, model: &e.model})
+	})
+}
+
+// Rehearse attaches a watcher that learns nothing, and gives the VMs that arrive the listed classes in turn.
+// Training plays a thinned trace many times with it, and the classes that Classify found on the whole one.
+func (m *Model) Rehearse(c *env.Cluster, classes []Class) {
+	env.Attached(c, m, func() *Watcher { return newWatcher(c, &Watcher{script: classes, model: m}) })
+}
+
+func newWatcher(c *env.Cluster, w *Watcher) *Watcher {
+	w.latest, w.outlooks = new(latestForecast), w.model.table.outlooks()
+	for pm := range c.PMs() {
+		for slot := range c.Slots(pm) {
+			w.note(c, slot, Unseen, 1)
+		}
+	}
+	w.reviewNow(c)
+	return w
+}
+
+// Clone implements env.Witness.
+func (w *Watcher) Clone() env.Witness {
+	clone := *w
+	clone.vms, clone.latest = slices.Clone(w.vms), new(latestForecast)
+	if w.estimator != nil {
+		clone.estimator = w.estimator.clone()
+		clone.model = &clone.estimator.model
+	}
+	return &clone
+}
+
+func (w *Watcher) note(c *env.Cluster, slot env.Slot, class Class, independence float32) {
+	if missing := int(slot) + 1 - len(w.vms); missing > 0 {
+		w.vms = append(w.vms, make([]watched, missing)...)
+	}
+	w.vms[slot] = watched{class, independence, float32(c.VM(slot).Request.Size[trace.CPU].Float())}
+}
+
+// independence returns how much of a VM's chance to stay is its own, beside so many of its batch.
+func independence(mates int) float32 { return 1 / float32(1+MateWeight*mates) }
+
+// MateWeight says how alike a batch is: a VM that joins n of its batch on a PM counts as 1/(1 + MateWeight*n).
+const MateWeight = 2
+
+// Arrived implements env.Witness. A VM that is over a minute old already is of the class Unseen.
+func (w *Watcher) Arrived(c *env.Cluster, slot env.Slot) {
+	vm := c.VM(slot)
+	if c.Now-vm.Since > minute {
+		w.note(c, slot, Unseen, 1)
+	} else {
+		w.started(c, slot)
+	}
+	w.arrivals++
+	stale := c.Now-w.review.At >= hour && w.arrivals >= c.PMsOn()/16
+	if stale || 4*c.PMsOn() > 5*w.review.PMsOn+4 {
+		w.reviewNow(c)
+	}
+}
+
+func (w *Watcher) started(c *env.Cluster, slot env.Slot) {
+	vm := c.VM(slot)
+	id, pm := identify(&vm.Request.Size, vm.Request.Terms.Group), c.PM(vm.Action)
+	if !w.batch.takes(id, c.Now) || pm != w.batchPM {
+		w.mates = 0
+	}
+	f := w.forecast(id, c.Now)
+	w.note(c, slot, f.class, independence(w.mates))
+	w.batch, w.batchPM = batch{id, c.Now, 1}, pm
+	w.mates++
+	if w.estimator == nil {
+		w.script = w.script[min(1, len(w.script)):]
+		return
+	}
+	w.estimator.arrive(int(slot), id, &f, c.Now)
+	w.latest.valid = false
+	w.unlisted++
+}
+
+// Leaving implements env.Witness.
+func (w *Watcher) Leaving(c *env.Cluster, slot env.Slot) {
+	if w.estimator != nil {
+		w.estimator.leave(int(slot), c.Now)
+		w.latest.valid = false
+	}
+}
+
+func (w *Watcher) reviewNow(c *env.Cluster) {
+	const worthListing = 500 // arrivals
+	if w.unlisted >= worthListing {
+		w.outlooks, w.unlisted = w.model.table.outlooks(), 0
+	}
+	w.review, w.arrivals = Review{Number: w.review.Number + 1, At: c.Now, PMsOn: c.PMsOn()}, 0
+	var capacity trace.Vector
+	for pm := range c.PMs() {
+		if c.On(pm) {
+			capacity.Add(c.Capacity(pm))
+		}
+	}
+	for r, used := range c.TotalUsed() {
+		w.review.Busy[r] = float32(float64(used) / float64(max(capacity[r], 1)) / float64(c.Nodes()))
+	}
+}
+
+func (w *Watcher) forecast(id identity, now trace.Time) forecast {
+	switch {
+	case w.estimator != nil:
+	case len(w.script) > 0:
+		return forecast{class: w.script[0]}
+	default:
+		return forecast{class: Unseen}
+	}
+	l := w.latest
+	l.Lock()
+	defer l.Unlock()
+	if !l.valid || l.series != id.series || l.at != now {
+		l.valid, l.series, l.at, l.forecast = true, id.series, now, w.estimator.forecast(id, now)
+	}
+	return l.forecast
+}
+
+// Review returns the last review. The caller must not change it.
+func (w *Watcher) Review() *Review { return &w.review }
+
+// Prospects is what is known of the future of a VM that is to be placed.
+type Prospects struct {
+	Class  Class
+	Lasts  Outlook // the chances that it is still running
+	Mates  int     // how many VMs of its batch have just gone to the same PM, one after another
+	MatePM int     // that PM, or -1
+}
+
+// Newcomer returns the prospects of a VM that arrives now.
+func (w *Watcher) Newcomer(c *env.Cluster, r *env.Request) Prospects {
+	id := identify(&r.Size, r.Terms.Group)
+	class := w.forecast(id, c.Now).class
+	p := Prospects{Class: class, Lasts: w.outlooks[class][0], MatePM: -1}
+	if w.batch.takes(id, c.Now) {
+		p.Mates, p.MatePM = w.mates, w.batchPM
+	}
+	return p
+}
+
+// Resident returns the prospects of a running VM.
+func (w *Watcher) Resident(c *env.Cluster, slot env.Slot) Prospects {
+	class := w.vms[slot].class
+	return Prospects{Class: class, Lasts: w.outlooks[class][ageStep(w.review.At-c.VM(slot).Since)], MatePM: -1}
+}
+
+// Survival returns the chance that a running VM is still running after a further time. Unlike an
+// Outlook it is as of this instant, and it takes about a hundred times as long.
+func (w *Watcher) Survival(c *env.Cluster, slot env.Slot, further trace.Time) float64 {
+	return w.model.Survival(w.vms[slot].class, c.Now-c.VM(slot).Since, further)
+}
+
+// Staying returns how many of a PM's VMs, and how many of their cores, are expected to be running still.
+// The VMs of a batch count as little more than one, so that exp(-vms) is near the chance that all have left.
+func (w *Watcher) Staying(c *env.Cluster, pm int) (vms, cores Outlook) {
+	for slot := range c.Slots(pm) {
+		vm := &w.vms[slot]
+		lasts := &w.outlooks[vm.class][ageStep(w.review.At-c.VM(slot).Since)]
+		for h, chance := range lasts {
+			vms[h] += chance * vm.independence
+			cores[h] += chance * vm.cores
+		}
+	}
+	return vms, cores
+}
