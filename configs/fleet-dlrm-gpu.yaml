@@ -14,3 +14,5 @@ trace:
   limit: max_instance_per_node
   time: creation_time
   release: deletion_time
+agent: {name: refine}
+train: {validations: 6}

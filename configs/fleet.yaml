@@ -3,3 +3,5 @@
 cluster_args: {N: 1, CPU: 40, MEM: 90, double_numa: true, double_thr: 10}
 env_args: {allow_release: true, fleet: true}
 trace: {synthetic: {groups: 240, running: 300}}
+agent: {name: refine}
+train: {validations: 6}

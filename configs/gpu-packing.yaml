@@ -18,5 +18,6 @@ trace:
   optional: [gpu_spec]
   time: none
   release: none
-train: {validation_episodes: 10}
+agent: {name: refine, requests: 2000, sigma: 0.3, learning_rate: 1}
+train: {steps: 5000000, validations: 6, validation_episodes: 10}
 eval: {episodes: 20}

@@ -15,6 +15,7 @@ import (
 	"github.com/vmsched/vmsched/agents/dqn"
 	"github.com/vmsched/vmsched/agents/es"
 	"github.com/vmsched/vmsched/agents/ppo"
+	"github.com/vmsched/vmsched/agents/refine"
 	"github.com/vmsched/vmsched/agents/sac"
 	"github.com/vmsched/vmsched/agents/schedq"
 	"github.com/vmsched/vmsched/baselines"
@@ -37,7 +38,7 @@ func Builtin() Registry {
 	return Registry{
 		Heuristics: append(baselines.All(), energy.Heuristic),
 		Rewards:    env.Rewards(),
-		Algorithms: []agents.Algorithm{dqn.Algorithm, a2c.Algorithm, schedq.Algorithm, ppo.Algorithm, sac.Algorithm, es.Algorithm},
+		Algorithms: []agents.Algorithm{dqn.Algorithm, a2c.Algorithm, schedq.Algorithm, ppo.Algorithm, sac.Algorithm, es.Algorithm, refine.Algorithm},
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/vmsched/vmsched/policy/mlp"
 )
 
-// Actor acts as a Policy does, on one goroutine. The network's parameters may change between calls.
+// Actor acts as a Policy does, on one goroutine. The network's parameters may change between calls,
+// but with local features only between episodes, since scores are kept with the cluster.
 type Actor struct {
 	layout  *features.Layout
 	network *mlp.Network
@@ -21,6 +22,7 @@ type Actor struct {
 	output  kernel.Matrix
 	scores  []float32
 	one     [1]*env.Observation
+	pms     []int32 // those to score
 }
 
 // NewActor returns an actor.
@@ -31,6 +33,10 @@ func NewActor(layout *features.Layout, network *mlp.Network) *Actor {
 // score returns the decisions, and a score for each of their choices.
 func (a *Actor) score(observations []*env.Observation) (*features.Batch, []float32) {
 	batch := a.encoder.Encode(observations)
+	return batch, a.scoreBatch(batch)
+}
+
+func (a *Actor) scoreBatch(batch *features.Batch) []float32 {
 	a.input = a.layout.Features(&batch.Records)
 	a.network.Score(&a.output, &a.input, batch.Offsets, &a.scratch)
 	a.scores = slices.Grow(a.scores[:0], len(batch.Actions))[:len(batch.Actions)]
@@ -40,13 +46,16 @@ func (a *Actor) score(observations []*env.Observation) (*features.Batch, []float
 	case a.layout.Flat:
 		kernel.Records(a.scores, &a.output)
 	default:
-		return batch, a.output.Row(0)
+		return a.output.Row(0)
 	}
-	return batch, a.scores
+	return a.scores
 }
 
 // Place implements env.Policy.
 func (a *Actor) Place(o *env.Observation) int {
+	if a.keepsScores() {
+		return a.placeByKeptScores(o)
+	}
 	var action [1]int
 	a.one[0] = o
 	a.PlaceAll(action[:], a.one[:])
@@ -55,7 +64,10 @@ func (a *Actor) Place(o *env.Observation) int {
 
 // PlaceAll implements env.BatchPolicy.
 func (a *Actor) PlaceAll(actions []int, observations []*env.Observation) {
-	if len(observations) == 0 {
+	if a.keepsScores() || len(observations) == 0 {
+		for d, o := range observations {
+			actions[d] = a.placeByKeptScores(o)
+		}
 		return
 	}
 	batch, scores := a.score(observations)
@@ -73,6 +85,10 @@ func (a *Actor) PlaceAll(actions []int, observations []*env.Observation) {
 
 // Scores implements env.Scorer. An action that was not scored gets the score of the one that it is like.
 func (a *Actor) Scores(dst []float64, o *env.Observation) {
+	if a.layout.Local != nil {
+		a.localScores(dst, o)
+		return
+	}
 	type look struct {
 		own, sibling trace.Vector
 		machine      env.Machine

@@ -6,17 +6,23 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 
 	"github.com/vmsched/vmsched/internal/safetensors"
 	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/lifetime"
 )
 
 const (
 	formatName     = "vmsched-policy"
-	formatVersion  = 1
 	descriptionKey = "policy"
 	maxFileSize    = 1 << 30
+)
+
+// Version 2 adds local features with their model of lifetimes, and always has a checksum.
+// A policy is written in the lowest version that holds it.
+const (
+	firstVersion  = "1"
+	latestVersion = "2"
 )
 
 // description is the JSON under descriptionKey in the metadata.
@@ -42,11 +48,17 @@ func (p *Policy) Digest() string { return fmt.Sprintf("%x", sha256.Sum256(p.file
 func (p *Policy) file() safetensors.File {
 	text, _ := json.Marshal(description{p.Info, p.Layout.Spec, *p.Layout.Graph, p.Network.Widths, p.Network.ModelName()}) // it holds nothing that can fail
 	file := safetensors.File{
-		Metadata: map[string]string{"format": formatName, "version": strconv.Itoa(formatVersion), descriptionKey: string(text)},
+		Metadata: map[string]string{"format": formatName, "version": firstVersion, descriptionKey: string(text)},
 		Tensors:  map[string]safetensors.Tensor{},
 	}
 	for _, t := range weightTensors(p.Network) {
 		file.Tensors[t.name] = safetensors.Floats(t.values, t.shape...)
+	}
+	if local := p.Layout.Local; local != nil {
+		file.Metadata["version"] = latestVersion
+		if local.Fleet {
+			local.Lifetimes.Store(file.Tensors)
+		}
 	}
 	return file
 }
@@ -76,10 +88,10 @@ func Decode(data []byte) (*Policy, error) {
 	if file.Metadata["format"] != formatName {
 		return nil, errors.New("a safetensors file, but not a vmsched policy")
 	}
-	if version := file.Metadata["version"]; version != strconv.Itoa(formatVersion) {
-		return nil, fmt.Errorf("the policy has format version %q and this vmsched reads version %d: use a newer vmsched", version, formatVersion)
+	if version := file.Metadata["version"]; version != firstVersion && version != latestVersion {
+		return nil, fmt.Errorf("the policy has format version %q and this vmsched reads up to version %s: use a newer vmsched", version, latestVersion)
 	}
-	p, err := decodeVersion1(file, len(data))
+	p, err := decode(file, len(data))
 	if errors.Is(err, ErrUnknownNetwork) {
 		return nil, err
 	} else if err != nil {
@@ -88,8 +100,8 @@ func Decode(data []byte) (*Policy, error) {
 	return p, nil
 }
 
-func decodeVersion1(file safetensors.File, fileSize int) (*Policy, error) {
-	if file.Sealed() { // the checksum is optional in this version
+func decode(file safetensors.File, fileSize int) (*Policy, error) {
+	if file.Sealed() || file.Metadata["version"] != firstVersion {
 		if err := file.Verify(descriptionKey); err != nil {
 			return nil, err
 		}
@@ -97,6 +109,12 @@ func decodeVersion1(file safetensors.File, fileSize int) (*Policy, error) {
 	var d description
 	if err := json.Unmarshal([]byte(file.Metadata[descriptionKey]), &d); err != nil {
 		return nil, err
+	}
+	if local := d.Features.Local; local != nil && local.Fleet {
+		var err error
+		if local.Lifetimes, err = lifetime.Restore(file.Tensors); err != nil {
+			return nil, fmt.Errorf("its model of lifetimes: %w", err)
+		}
 	}
 	layout, err := features.Compile(d.Features, &d.Graph)
 	if err != nil {

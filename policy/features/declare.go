@@ -6,6 +6,8 @@ import "github.com/vmsched/vmsched/env/trace"
 func (s *Spec) Declare() *Graph {
 	d := declaration{s, &Graph{known: map[Node]int{}}}
 	switch {
+	case s.Local != nil:
+		return s.declareTerms().g
 	case s.Flat:
 		d.flat()
 	case s.Afterstate:

@@ -35,6 +35,7 @@ type Encoder struct {
 	pmOffsets []int32 // by decision, into distinct
 	pmPicks   []int32 // by distinct PM
 	sorted    env.Sorted
+	everyPM   []int32 // 0, 1, 2 and so on
 }
 
 // NewEncoder returns an encoder.
@@ -45,12 +46,11 @@ func (l *Layout) NewEncoder() *Encoder {
 // Encode returns the decisions for observations that suit the spec. They hold until the next call.
 func (e *Encoder) Encode(observations []*env.Observation) *Batch {
 	l, b := e.layout, &e.batch
-	b.Offsets, b.Actions = append(b.Offsets[:0], 0), b.Actions[:0]
-	e.nodes, e.decisions, e.nodePicks, e.decisionPicks = e.nodes[:0], e.decisions[:0], e.nodePicks[:0], e.decisionPicks[:0]
-	e.weights, e.bases = e.weights[:0], e.bases[:0]
-	e.distinct, e.pmOffsets, e.pmPicks = e.distinct[:0], append(e.pmOffsets[:0], 0), e.pmPicks[:0]
+	e.begin()
 	for d, o := range observations {
 		switch {
+		case l.Local != nil:
+			e.addEveryPM(int32(d), o)
 		case !l.Flat:
 			e.addShared(int32(d), o)
 		case l.Afterstate:
@@ -60,6 +60,20 @@ func (e *Encoder) Encode(observations []*env.Observation) *Batch {
 		}
 		b.Offsets = append(b.Offsets, int32(len(b.Actions)))
 	}
+	return e.finish()
+}
+
+func (e *Encoder) begin() {
+	b := &e.batch
+	b.Offsets, b.Actions = append(b.Offsets[:0], 0), b.Actions[:0]
+	e.nodes, e.decisions, e.nodePicks, e.decisionPicks = e.nodes[:0], e.decisions[:0], e.nodePicks[:0], e.decisionPicks[:0]
+	e.weights, e.bases = e.weights[:0], e.bases[:0]
+	e.distinct, e.pmOffsets, e.pmPicks = e.distinct[:0], append(e.pmOffsets[:0], 0), e.pmPicks[:0]
+}
+
+// finish computes the features from the raw inputs.
+func (e *Encoder) finish() *Batch {
+	l, b := e.layout, &e.batch
 	if l.totals > 0 {
 		e.sumOverPMs()
 	}

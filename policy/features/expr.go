@@ -30,6 +30,21 @@ const (
 	PMCount       // of the cluster
 	SortedFree    // on node Slot of the sorted view: after the placement if the spec is Afterstate
 
+	// Of local features alone. A Slot is a horizon of package lifetime, unless it says otherwise.
+	StayingVMs     // how many of the PM's VMs are expected to be running still
+	StayingCores   // how many of their cores
+	Index          // the PM's number
+	Mates          // how many VMs of the request's batch have just gone to the PM, one after another
+	Kin            // 1 if the latest VM on the PM has the request's size and has come since the last review
+	Crowding       // the PM's VMs of the request's group, as a share of the request's limit; 0 without one
+	Contention     // the demand that only PMs like this one can serve, as a share of what they have
+	WholeCards     // the PM's cards that are wholly free
+	CardFree       // what is free on the chosen card; 0 unless the request shares one
+	LeftoverChange // what the placement adds to that card's entry in table Slot of Local.Leftovers
+	Lasts          // the chance that the request is running still
+	Busy           // the allocated share on the PMs that were on at the last review
+	PMsOn          // at the last review
+
 	Constant  // Value
 	Operation // Op of A and B
 	Total     // the sum of A over all PMs, each seen from its node 0

@@ -41,6 +41,10 @@ func Compile(s Spec, g *Graph) (*Layout, error) {
 		l.Width += l.Outputs
 	}
 
+	if s.Local != nil {
+		return l, l.compileLocal()
+	}
+
 	// The raw inputs follow the record, in the order in which an Encoder writes them.
 	rows := map[Node]int{}
 	add := func(n Node) { rows[n] = l.Width + len(rows) }

@@ -39,6 +39,8 @@ type Spec struct {
 	Probes []Probe `json:"probes,omitempty"`
 	// Scarcity shows a shared network that scores actions how rare the room is that each one takes.
 	Scarcity bool `json:"scarcity,omitempty"`
+	// Local, if not nil, gives a shared network the local features in place of the usual ones.
+	Local *Local `json:"local,omitempty"`
 }
 
 // Probe is a request size.
@@ -99,6 +101,9 @@ func (s *Spec) Validate() error {
 		if p.Split && s.Nodes == 1 || !slices.ContainsFunc(s.Resources, func(r int) bool { return p.PerNode[r] > 0 }) {
 			return errors.New("a probe is empty, or split on a PM with one node")
 		}
+	}
+	if s.Local != nil {
+		return s.Local.validate(s)
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ var (
 		OwnFree: "own_free", SiblingFree: "sibling_free", Capacity: "capacity", Position: "position", Placing: "placing",
 		Need: "need", Split: "split", TotalFree: "total_free", TotalCapacity: "total_capacity", PMCount: "pm_count",
 		SortedFree: "sorted_free", Constant: "constant", Total: "total",
+		StayingVMs: "staying_vms", StayingCores: "staying_cores", Index: "index", Mates: "mates", Kin: "kin", Crowding: "crowding",
+		Contention: "contention", WholeCards: "whole_cards", CardFree: "card_free", LeftoverChange: "leftover_change",
+		Lasts: "lasts", Busy: "busy", PMsOn: "pms_on",
 	}
 	opNames = []string{
 		kernel.Add: "add", kernel.Sub: "sub", kernel.Mul: "mul", kernel.Div: "div",

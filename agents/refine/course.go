@@ -1,0 +1,167 @@
+package refine
+
+import (
+	"math"
+	"math/rand/v2"
+	"sort"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/policy/features"
+	"github.com/vmsched/vmsched/policy/lifetime"
+)
+
+const (
+	// No run keeps more of the requests than this, so that no two are alike.
+	mostKept = 0.8
+	// A fleet's load swells and ebbs by up to this share, so that a policy meets both growth and decline.
+	swing = 0.3
+	// A batch is kept or dropped as a whole, but a long one in pieces of this many VMs.
+	batchPiece = 32
+
+	// The weights, beside the objective, of the PMs at the peak and of the GPUs allocated at full demand.
+	peakWeight       = 0.1
+	fullDemandWeight = 0.5
+)
+
+// course makes runs from the VMs that a policy may know.
+type course struct {
+	sim     *env.Simulator
+	known   int
+	batches []trace.Span
+	model   *lifetime.Model  // nil if the policy has none
+	classes []lifetime.Class // what it makes of each VM at its arrival, in the trace as it stands
+}
+
+func newCourse(sim *env.Simulator, layout *features.Layout) *course {
+	c := &course{sim: sim, known: sim.Known().End, model: layout.Local.Lifetimes}
+	c.batches = lifetime.Batches(sim.Trace, c.known)
+	if c.model != nil {
+		c.classes = c.model.Classify(sim.Trace, c.known)
+	}
+	return c
+}
+
+// run is an episode that several candidates play.
+type run struct {
+	sim     *env.Simulator
+	episode env.Episode
+	model   *lifetime.Model
+	classes []lifetime.Class // of the VMs that are played
+}
+
+// whole returns the run of all the known VMs.
+func (c *course) whole() *run {
+	numbers := make([]int, c.known)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return c.newRun(c.sim, numbers)
+}
+
+// draw returns a run of up to about so many requests.
+func (c *course) draw(random *rand.Rand, requests int) (*run, error) {
+	scenario, share := c.sim.Scenario, min(mostKept, float64(requests)/float64(c.known))
+	var numbers []int
+	if c.sim.Traits.Shuffled {
+		scenario.Layout = thinLayout(scenario.Layout, random, share)
+		numbers = random.Perm(c.known)[:int(math.Ceil(share*float64(c.known)))]
+		sort.Ints(numbers)
+	} else {
+		numbers = c.thinBatches(random, share)
+	}
+	t := c.sim.Trace
+	var kept []trace.Request
+	for _, number := range numbers {
+		vm := &t.VMs[number]
+		r := trace.Request{Size: t.Flavors[vm.Flavor], Terms: t.Terms[vm.Terms], Arrival: vm.Arrival, Lifetime: trace.Never}
+		if vm.Release <= t.VMs[c.known-1].Arrival { // what comes later is for the later splits to know
+			r.Lifetime = vm.Release - vm.Arrival
+		}
+		kept = append(kept, r)
+	}
+	scenario.SkipOversized = true
+	sim, err := env.NewSimulator(scenario, trace.New(t.Name, kept))
+	if err != nil {
+		return nil, err
+	}
+	r := c.newRun(sim, numbers)
+	if sim.Traits.Shuffled {
+		r.episode.Start = random.IntN(math.MaxInt32)
+	}
+	return r, nil
+}
+
+// newRun returns the run of a simulator whose trace begins with the VMs of these numbers.
+// In a fleet the first quarter of the time does not count, since the cluster is still filling.
+func (c *course) newRun(sim *env.Simulator, numbers []int) *run {
+	r := &run{sim: sim, episode: env.Episode{End: len(numbers), Requests: len(numbers)}, model: c.model}
+	if sim.Traits.Shuffled {
+		r.episode.Requests = 0
+	} else {
+		vms := sim.Trace.VMs[:len(numbers)]
+		warm := vms[0].Arrival + (vms[len(vms)-1].Arrival-vms[0].Arrival)/4
+		r.episode.Start = sort.Search(len(vms), func(i int) bool { return vms[i].Arrival >= warm })
+	}
+	for i, number := range numbers {
+		if c.model != nil && sim.Plays(i) {
+			r.classes = append(r.classes, c.classes[number])
+		}
+	}
+	return r
+}
+
+// thinBatches returns the numbers of about a share of the VMs, and of one at least.
+func (c *course) thinBatches(random *rand.Rand, share float64) (numbers []int) {
+	vms := c.sim.Trace.VMs[:c.known]
+	length := float64(vms[len(vms)-1].Arrival-vms[0].Arrival) + 1
+	period, phase := length*(0.7+random.Float64()), random.Float64()
+	for _, batch := range c.batches {
+		turns := phase + float64(vms[batch.Start].Arrival-vms[0].Arrival)/period
+		chance := share * (1 + swing*math.Sin(2*math.Pi*turns))
+		for from := batch.Start; from < batch.End; from += batchPiece {
+			if random.Float64() >= chance && len(numbers) > 0 {
+				continue
+			}
+			for number := from; number < min(from+batchPiece, batch.End); number++ {
+				numbers = append(numbers, number)
+			}
+		}
+	}
+	return numbers
+}
+
+// thinLayout returns about a share of the PMs of each type, and one at least.
+func thinLayout(layout env.Layout, random *rand.Rand, share float64) env.Layout {
+	all, seen := layout.Machines, map[env.Machine]bool{}
+	layout.Machines, layout.Names = nil, nil
+	for _, machine := range all {
+		if random.Float64() < share || !seen[machine] {
+			layout.Machines = append(layout.Machines, machine)
+		}
+		seen[machine] = true
+	}
+	return layout
+}
+
+// play returns a policy's loss, of which less is better, and the number of its decisions.
+func (r *run) play(p env.Policy) (loss float64, steps int, err error) {
+	e := r.sim.NewEnv(nil)
+	o, err := e.Reset(r.episode)
+	if err != nil {
+		return 0, 0, err
+	}
+	if r.model != nil {
+		r.model.Rehearse(o.Cluster, r.classes)
+	}
+	for ; !e.Done(); steps++ {
+		if _, err := e.Step(p.Place(o)); err != nil {
+			return 0, 0, err
+		}
+	}
+	outcome := e.Outcome()
+	if r.sim.Traits.Shuffled {
+		return outcome.Shortfall + fullDemandWeight*(100-outcome.GPUsAtFullDemand), steps, nil
+	}
+	return outcome.Shortfall + peakWeight*float64(outcome.PMsPeak-outcome.FewestPeak), steps, nil
+}

@@ -1,0 +1,64 @@
+package refine
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/vmsched/vmsched/policy/features"
+)
+
+// rule gives the cost of each feature, by its name or by that without its last part. Any other costs nothing.
+type rule map[string]float32
+
+// careful keeps PMs that may soon empty free of VMs that may stay, fills the others evenly in all their
+// resources, and seldom switches a PM on while another has room.
+var careful = rule{
+	"power/on": 2, "power/on-while-idle": 1, "power/on-small": 0.5,
+	"fit/free": 0.8, "fit/free-squared": 1, "fit/left": 1.2, "fit/full": 0.5, "fit/gap": 1.3,
+	"room/slots": 0.5, "room/slots/0": 14, "room/last": 0.6, "room/last/0": 6, "room/fill": 1.5,
+	"lifetimes/pins": 2, "lifetimes/empties/1": 1.3, "lifetimes/few/2": 1.5, "lifetimes/alike": -1,
+	"lifetimes/large": 0.7, "lifetimes/split": 7, "lifetimes/free": -0.5, "lifetimes/rank": -0.7,
+	"order/rank": 0.3, "order/rank-large": 0.8, "batches/mates": -2.5, "batches/kin": -2,
+	"stranding/even": 8, "stranding/needless": 27, "stranding/reverse": 11,
+	"cards/leftover": 3, "cards/opens": 1, "cards/gangs": 1, "labels/taken": 2,
+}
+
+// exact would rather switch a PM on than leave room that no common flavour fills. It suits large VMs.
+var exact = careful.with(rule{"room/fill": 100, "room/slots/0": 0.7, "room/last/0": 0.6, "stranding/needless": 0, "power/on": 1})
+
+// steady fills the PMs in the order of their numbers, so that the last ones drain when the load falls.
+var steady = careful.with(rule{"order/rank": 10, "room/slots/0": 0.7, "room/last/0": 0.6, "stranding/even": 3, "stranding/needless": 0, "stranding/reverse": 1, "lifetimes/split": 0, "power/on": 5})
+
+// packing keeps cards, and the CPU and memory that they need, usable by the requests to come.
+var packing = rule{
+	"cards/leftover/0": 1.5, "cards/leftover/1": 1.5, "cards/leftover/2": 0.3, "cards/opens": 0.4, "cards/gangs": 0.8,
+	"stranding/low": 0.8, "stranding/middle": 0.6, "stranding/high": 1.1, "stranding/steep": 0.8, "stranding/smooth": 0.9,
+	"fit/free": 0.1, "labels/taken": 2.5,
+}
+
+func (r rule) with(changes rule) rule {
+	changed := maps.Clone(r)
+	maps.Copy(changed, changes)
+	return changed
+}
+
+// startingRules returns the weights of each rule that suits a spec. Features past its own, such as
+// a user's, get none.
+func startingRules(spec *features.Spec, inputs int) (all [][]float32) {
+	rules := []rule{packing}
+	if spec.Local.Fleet {
+		rules = []rule{careful, exact, steady}
+	}
+	for _, r := range rules {
+		weights := make([]float32, inputs)
+		for i, name := range spec.Terms() {
+			cost, named := r[name]
+			if !named {
+				cost = r[name[:strings.LastIndex(name, "/")]]
+			}
+			weights[i] = -cost
+		}
+		all = append(all, weights)
+	}
+	return all
+}

@@ -1,0 +1,249 @@
+package features
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/policy/lifetime"
+)
+
+// survey keeps the raw inputs of a cluster's PMs that take time to work out.
+type survey struct {
+	mu         sync.Mutex
+	cursor     env.Cursor
+	review     int
+	staying    []staying // by PM
+	contention map[*env.Machine]float32
+}
+
+type staying struct {
+	known      bool
+	vms, cores lifetime.Outlook
+	latest     *env.Request // that of the latest VM, if it has come since the last review
+}
+
+func (stay *staying) update(s *Subject, pm int) {
+	*stay = staying{known: true}
+	stay.vms, stay.cores = s.Watcher.Staying(s.Cluster, pm)
+	for slot := range s.Cluster.Slots(pm) {
+		if vm := s.Cluster.VM(slot); vm.Since >= s.Watcher.Review().At {
+			stay.latest = vm.Request
+		}
+		break
+	}
+}
+
+// catchUp forgets what no longer holds.
+func (s *survey) catchUp(c *env.Cluster, review int) {
+	if missing := c.PMs() - len(s.staying); missing > 0 {
+		s.staying = append(s.staying, make([]staying, missing)...)
+	}
+	if s.review != review {
+		s.review = review
+		clear(s.staying)
+	}
+	for pm := range c.Changed(&s.cursor) {
+		s.staying[pm].known = false
+	}
+}
+
+// contentionFor returns the raw input Contention of a type of PM.
+func (s *survey) contentionFor(machine *env.Machine, c *env.Cluster, l *Local) float32 {
+	if contention, known := s.contention[machine]; known {
+		return contention
+	}
+	supplies, all := map[trace.Labels]float64{}, 0.0
+	var labelSets []trace.Labels // in a steady order, for a steady sum
+	for _, m := range c.Layout().Machines {
+		if _, known := supplies[m.Labels]; !known {
+			labelSets = append(labelSets, m.Labels)
+		}
+		supplies[m.Labels] += m.Capacity[l.Main].Float()
+		all += m.Capacity[l.Main].Float()
+	}
+	var contention float64
+	for _, wanted := range l.Wanted {
+		if !machine.Labels.Satisfy(wanted.Accepts) {
+			continue
+		}
+		var supply float64
+		for _, labels := range labelSets {
+			if labels.Satisfy(wanted.Accepts) {
+				supply += supplies[labels]
+			}
+		}
+		if supply > 0 {
+			contention += wanted.Share * all / supply
+		}
+	}
+	s.contention[machine] = float32(contention)
+	return float32(contention)
+}
+
+// Subject is a VM for which local features are wanted.
+type Subject struct {
+	Cluster *env.Cluster
+	Request *env.Request
+	Watcher *lifetime.Watcher // nil unless the features are a fleet's
+	lifetime.Prospects
+}
+
+// Newcomer returns the subject of an observation.
+func (l *Local) Newcomer(o *env.Observation) Subject {
+	s := Subject{Cluster: o.Cluster, Request: o.Request, Prospects: lifetime.Prospects{MatePM: -1}}
+	if l.Fleet {
+		s.Watcher = l.Lifetimes.Watch(o.Cluster)
+		s.Prospects = s.Watcher.Newcomer(o.Cluster, o.Request)
+	}
+	return s
+}
+
+// Resident returns the subject that a running VM is, when it may move.
+func (l *Local) Resident(c *env.Cluster, slot env.Slot) Subject {
+	s := Subject{Cluster: c, Request: c.VM(slot).Request, Prospects: lifetime.Prospects{MatePM: -1}}
+	if l.Fleet {
+		s.Watcher = l.Lifetimes.Watch(c)
+		s.Prospects = s.Watcher.Resident(c, slot)
+	}
+	return s
+}
+
+// Review counts the times that the features of PMs have changed while the PMs did not.
+func (s *Subject) Review() int {
+	if s.Watcher == nil {
+		return 0
+	}
+	return s.Watcher.Review().Number
+}
+
+// EncodeOn returns one decision, with the subject's distinct legal choices on some PMs, in their order.
+// The features must be local. The result holds until the next call.
+func (e *Encoder) EncodeOn(s *Subject, pms []int32) *Batch {
+	e.begin()
+	e.addLocal(0, s, pms)
+	e.batch.Offsets = append(e.batch.Offsets, int32(len(e.batch.Actions)))
+	return e.finish()
+}
+
+// addEveryPM adds the decision of an observation.
+func (e *Encoder) addEveryPM(decision int32, o *env.Observation) {
+	for len(e.everyPM) < o.Cluster.PMs() {
+		e.everyPM = append(e.everyPM, int32(len(e.everyPM)))
+	}
+	subject := e.layout.Local.Newcomer(o)
+	e.addLocal(decision, &subject, e.everyPM[:o.Cluster.PMs()])
+}
+
+func (e *Encoder) addLocal(decision int32, s *Subject, pms []int32) {
+	c, local := s.Cluster, e.layout.Local
+	known := env.Attached(c, local, func() *survey { return &survey{contention: map[*env.Machine]float32{}} })
+	known.mu.Lock()
+	defer known.mu.Unlock()
+	if local.Fleet {
+		known.catchUp(c, s.Review())
+	}
+	e.addSubject(s)
+	nodes := c.Nodes()
+	for _, pm := range pms {
+		first := int(pm) * nodes
+		if c.Fits(first, s.Request) {
+			e.addChoices(decision, s, known, first)
+		}
+		if nodes == 2 && c.Fits(first+1, s.Request) && !c.NodesAlike(first) {
+			e.addChoices(decision, s, known, first+1)
+		}
+	}
+}
+
+// addSubject writes the raw inputs that the choices share, in the order of Spec.LocalInputs.
+func (e *Encoder) addSubject(s *Subject) {
+	record := extend(&e.decisions, e.layout.decisionWidth)[:0]
+	for _, r := range e.layout.Resources {
+		record = append(record, amount(s.Request.PerNode[r]))
+	}
+	var split float32
+	if s.Request.Split {
+		split = 1
+	}
+	record = append(record, split)
+	if s.Watcher == nil {
+		return
+	}
+	review := s.Watcher.Review()
+	record = append(record, s.Lasts[:]...)
+	for _, r := range e.layout.Resources {
+		record = append(record, review.Busy[r])
+	}
+	_ = append(record, float32(review.PMsOn))
+}
+
+// addChoices adds a column for a legal action, or one for each distinct card that the request may share there.
+func (e *Encoder) addChoices(decision int32, s *Subject, known *survey, action int) {
+	c, r := s.Cluster, s.Request
+	if len(e.layout.Local.Leftovers) == 0 || !r.SharesCard() {
+		e.addChoice(decision, s, known, action, 0)
+		return
+	}
+	from, to := c.UsableCards(action, r)
+	cards := c.PMCards(c.PM(action))[from:to]
+	for i, free := range cards {
+		if free >= r.Size[trace.GPU] && !slices.Contains(cards[:i], free) {
+			e.addChoice(decision, s, known, env.OnCard(action, from+i), free)
+		}
+	}
+}
+
+// addChoice writes the raw inputs of one choice, in the order of Spec.LocalInputs.
+func (e *Encoder) addChoice(decision int32, s *Subject, known *survey, choice int, cardFree trace.Quantity) {
+	c, local := s.Cluster, e.layout.Local
+	action, _ := env.SplitChoice(choice)
+	pm := c.PM(action)
+	e.addColumn(decision, int32(len(e.nodePicks)), choice)
+	record := extend(&e.nodes, e.layout.nodeWidth)[:0]
+	own, sibling, machine := c.Free(action), c.Free(c.Sibling(action)), c.Machine(pm)
+	for _, r := range e.layout.Resources {
+		record = append(record, amount(own[r]), amount(sibling[r]), amount(machine.Capacity[r]))
+	}
+	if local.Fleet {
+		stay := &known.staying[pm]
+		if !stay.known {
+			stay.update(s, pm)
+		}
+		for h := range stay.vms {
+			record = append(record, stay.vms[h], stay.cores[h])
+		}
+		var mates, kin float32
+		if latest := stay.latest; latest != nil && (latest == s.Request || latest.Size == s.Request.Size) {
+			kin = 1
+		}
+		if pm == s.MatePM {
+			mates = float32(s.Mates)
+		}
+		record = append(record, float32(pm), mates, kin)
+	}
+	if local.Limits {
+		var crowding float32
+		if terms := &s.Request.Terms; terms.Limit > 0 {
+			crowding = float32(c.InGroup(pm, terms.Group)) / float32(terms.Limit)
+		}
+		record = append(record, crowding)
+	}
+	if len(local.Wanted) > 0 {
+		record = append(record, known.contentionFor(machine, c, local))
+	}
+	if local.hasCards() {
+		var whole float32
+		for _, free := range c.PMCards(pm) {
+			if free == trace.Unit {
+				whole++
+			}
+		}
+		record = append(record, whole, amount(cardFree))
+	}
+	before, after := cardStep(cardFree), cardStep(cardFree-s.Request.Size[trace.GPU])
+	for _, table := range local.Leftovers {
+		record = append(record, table[after]-table[before])
+	}
+}
