@@ -17,6 +17,7 @@ type Algorithm struct {
 	Name     string
 	Steps    int64 // the default length of a run
 	Defaults func() Settings
+	Only     []string // if not empty, the only scenarios that it learns, by name
 }
 
 // Settings is a pointer to a struct whose yaml tags are the keys under "agent" in a config.

@@ -20,6 +20,9 @@ func recovering(b *testing.B) agents.Task {
 func BenchmarkLearn(b *testing.B) {
 	task := recovering(b)
 	for _, algorithm := range experiment.Builtin().Algorithms {
+		if algorithm.Only != nil {
+			continue
+		}
 		b.Run(algorithm.Name, func(b *testing.B) {
 			l, steps := envtest.Must(algorithm.Defaults().NewLearner(task))(b), int64(0)
 			b.ReportAllocs()

@@ -27,6 +27,9 @@ import (
 // eachLearner runs a test for every algorithm with each kind of network.
 func eachLearner(t *testing.T, test func(t *testing.T, s agents.Settings)) {
 	for _, algorithm := range experiment.Builtin().Algorithms {
+		if algorithm.Only != nil {
+			continue
+		}
 		for _, network := range []string{"shared", "flat"} {
 			t.Run(algorithm.Name+"/"+network, func(t *testing.T) {
 				test(t, with(t, algorithm.Defaults(), "network: "+network))
@@ -98,6 +101,9 @@ func TestEveryLearnerTrainsInEveryScenario(t *testing.T) {
 	for _, name := range envtest.ScenarioNames {
 		task := agents.Task{Sim: envtest.Simulator(t, envtest.Scenario(name), requests), Seed: 1, Steps: 3000, MinPMs: 1, MaxPMs: 3}
 		for _, algorithm := range experiment.Builtin().Algorithms {
+			if algorithm.Only != nil {
+				continue
+			}
 			s := with(t, algorithm.Defaults(), "{envs: 8, num_steps: 16, batch_size: 64, pairs: 2, episodes: 1}")
 			untrained := envtest.Must(s.NewLearner(task))(t).Policy()
 			if p := train(t, s, task); slices.Equal(p.Network.Params, untrained.Network.Params) || !finite.All(p.Network.Params) {
@@ -114,6 +120,9 @@ func TestAHabitLearntOnARangeOfSmallClustersHoldsOnThirtyPMs(t *testing.T) {
 	scenario.Layout, scenario.Requests = env.Uniform(2, 4, 4, 2), 8
 	sim := envtest.Simulator(t, scenario, trace.New("even", requests))
 	for _, algorithm := range experiment.Builtin().Algorithms {
+		if algorithm.Only != nil {
+			continue
+		}
 		for sign, wantNodes := range map[float64]int{1: 60, -1: 25} {
 			var sizes [5]atomic.Bool
 			rewards := map[string]env.Reward{"habit": func(t *env.Transition) float64 {

@@ -19,8 +19,10 @@ import (
 	"github.com/vmsched/vmsched/policy/mlp"
 )
 
+var scenarios = []string{"fleet", "gpu-packing"}
+
 // Algorithm is the default learner of the scenarios fleet and gpu-packing, and suits no others.
-var Algorithm = agents.Algorithm{Name: "refine", Steps: 30_000_000, Defaults: func() agents.Settings {
+var Algorithm = agents.Algorithm{Name: "refine", Steps: 30_000_000, Only: scenarios, Defaults: func() agents.Settings {
 	return &Settings{Pairs: 8, Sigma: 0.5, LearningRate: 0.7, Requests: 40_000}
 }}
 
@@ -56,7 +58,7 @@ type learner struct {
 // NewLearner implements agents.Settings.
 func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 	l := &learner{settings: *s, task: task}
-	if name := task.Sim.Traits.Name; name != "fleet" && name != "gpu-packing" {
+	if name := task.Sim.Traits.Name; !slices.Contains(scenarios, name) {
 		return nil, fmt.Errorf("it learns the scenarios fleet and gpu-packing, not %s; choose another with -agent", name)
 	}
 	if task.Sim.Known().Len() == 0 {

@@ -75,6 +75,9 @@ func TestTheSavedConfigRepeatsARunOnAnyCoresAndAnyTestSplit(t *testing.T) {
 
 func TestEveryLearnerResumesExactly(t *testing.T) {
 	for _, algorithm := range experiment.Builtin().Algorithms {
+		if algorithm.Only != nil {
+			continue
+		}
 		t.Run(algorithm.Name, func(t *testing.T) {
 			t.Parallel()
 			// One round shows how many steps make a few of them.

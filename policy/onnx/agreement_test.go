@@ -97,6 +97,9 @@ func TestEveryLearnerAgrees(t *testing.T) {
 	}
 	traces(t, func(t *testing.T, requests *trace.Trace) {
 		for _, algorithm := range algorithms {
+			if algorithm.Only != nil {
+				continue
+			}
 			for _, network := range []string{"shared", "flat"} {
 				t.Run(algorithm.Name+"/"+network, func(t *testing.T) {
 					checkTrained(t, requests, "recovering", "agent.name="+algorithm.Name, "agent.network="+network)
