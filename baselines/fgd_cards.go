@@ -139,9 +139,9 @@ func (f *cardFGD) rank(o *env.Observation, pm int) env.Rank {
 // rankNode tries each card for a request that shares one, and otherwise those that the cluster would give.
 func (f *cardFGD) rankNode(o *env.Observation, action int) env.Rank {
 	c, r := o.Cluster, o.Request
-	cards := c.PMCards(c.PM(action))
+	cards, table := c.PMCards(c.PM(action)), f.users[c.Machine(c.PM(action)).Labels]
 	if !r.SharesCard() {
-		return env.Rank{First: -f.score(o, action, c.CardsFor(action, r)), Choice: action}
+		return env.Rank{First: -f.score(o, table, action, c.CardsFor(action, r)), Choice: action}
 	}
 	best := env.Unranked
 	from, to := c.UsableCards(action, r)
@@ -149,7 +149,7 @@ func (f *cardFGD) rankNode(o *env.Observation, action int) env.Rank {
 		if cards[card] < r.Size[trace.GPU] || !r.Split && slices.Contains(cards[from:card], cards[card]) {
 			continue
 		}
-		if rank := (env.Rank{First: -f.score(o, action, 1<<card), Choice: env.OnCard(action, card)}); rank.Beats(&best) {
+		if rank := (env.Rank{First: -f.score(o, table, action, 1<<card), Choice: env.OnCard(action, card)}); rank.Beats(&best) {
 			best = rank
 		}
 	}
@@ -157,12 +157,10 @@ func (f *cardFGD) rankNode(o *env.Observation, action int) env.Rank {
 }
 
 // score is the sigmoid of the fall in fragmentation, in GPUs, rounded down to whole per cent as the authors do.
-func (f *cardFGD) score(o *env.Observation, action int, taken env.Cards) float64 {
+func (f *cardFGD) score(o *env.Observation, table [][]int64, action int, taken env.Cards) float64 {
 	c, r := o.Cluster, o.Request
-	pm := c.PM(action)
-	var left [env.MaxCards]trace.Quantity
-	cards, table := c.PMCards(pm), f.users[c.Machine(pm).Labels]
-	copy(left[:], cards)
+	cards := c.PMCards(c.PM(action))
+	left := append(make([]trace.Quantity, 0, 8), cards...)
 	for card := range taken.All() {
 		left[card] -= min(r.Size[trace.GPU], trace.Unit)
 	}

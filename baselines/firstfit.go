@@ -12,7 +12,7 @@ var lowestOn = LocalCost(func(*env.Observation, int) (float64, float64) { return
 
 func (firstFit) Place(o *env.Observation) int {
 	first := o.FirstLegal()
-	if first < 0 || considered(o.Cluster, o.Cluster.PM(first)) {
+	if c := o.Cluster; !c.Elastic() || first < 0 || c.On(c.PM(first)) {
 		return first
 	}
 	return lowestOn.Place(o)

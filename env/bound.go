@@ -26,9 +26,11 @@ func (e *Env) playPool() bound {
 		e.pool = &Env{sim: e.sim, isPool: true}
 	}
 	pool := e.pool
-	for pool.begin(e.episode); !pool.Done(); pool.moveOn() {
+	for pool.begin(e.episode); !pool.Done(); pool.advance() {
 		pool.cluster.total.free.Sub(&pool.observation.Request.Size)
 		pool.started(0)
+		e.sim.rules.placed(pool)
+		pool.next++
 	}
 	return bound{pool.tally().Value, pool.truncated, pool.next, pool.cluster.Now}
 }

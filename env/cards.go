@@ -69,9 +69,6 @@ func (c *Cluster) cardsPerNode(pm int) int { return int(c.Capacity(pm)[trace.GPU
 // is the wanted one, unless that is anyCard.
 func (c *Cluster) chooseCards(action, wanted int, r *Request) (chosen Cards) {
 	pm := c.PM(action)
-	if c.PMFree(pm, trace.GPU) < r.Size[trace.GPU] {
-		return 0
-	}
 	cards, perNode := c.PMCards(pm), c.cardsPerNode(pm)
 	from, to := c.UsableCards(action, r)
 	for first := from; first < to && r.nodeCards > 0; first += perNode {

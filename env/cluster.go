@@ -36,7 +36,7 @@ type Cluster struct {
 type pmState struct {
 	machine   int32 // in the catalog
 	firstCard int32
-	firstVM   Slot
+	ring      Slot // an entry of vms that stands for no VM, and joins the ends of the list of those on the PM
 	vms       int32
 	foreign   bool // SetFree has given it a load whose VMs are not known
 	barred    bool // it takes no VM now
@@ -68,10 +68,14 @@ func NewCluster(layout Layout) (*Cluster, error) {
 	if err := layout.Validate(); err != nil {
 		return nil, err
 	}
+	return newCluster(newCatalog(layout)), nil
+}
+
+func newCluster(catalog *catalog) *Cluster {
 	c := new(Cluster)
-	c.reset(newCatalog(layout))
-	c.Grow(len(layout.Machines))
-	return c, nil
+	c.reset(catalog)
+	c.Grow(len(catalog.listed))
+	return c
 }
 
 // reset leaves c with no PMs, and keeps its memory.
@@ -105,7 +109,8 @@ func (c *Cluster) copyFrom(source *Cluster) {
 func (c *Cluster) Grow(pms int) {
 	for range pms {
 		pm := c.PMs()
-		state := pmState{machine: c.catalog.typeOf(pm), firstCard: int32(len(c.cards)), firstVM: NoSlot}
+		state := pmState{machine: c.catalog.typeOf(pm), firstCard: int32(len(c.cards)), ring: Slot(len(c.vms))}
+		c.vms = append(c.vms, VM{next: state.ring, previous: state.ring})
 		machine := &c.catalog.machines[state.machine]
 		state.barred = machine.Closed || c.Elastic()
 		c.restricted = c.restricted || state.barred
@@ -186,25 +191,38 @@ func (c *Cluster) PMsOn() int { return c.on }
 // Fits reports whether action is a legal place for r: the resources and cards are free, the PM is
 // open, it has a label that r accepts, and it holds fewer VMs of r's group than r's limit.
 func (c *Cluster) Fits(action int, r *Request) bool {
-	if uint(action) >= uint(len(c.free)) || !c.free[action].Holds(&r.need) {
+	if uint(action) >= uint(len(c.free)) || !r.coveredBy(&c.free[action]) {
 		return false
 	}
-	if r.Split && (action&1 == 1 || !c.free[action+1].Holds(&r.need)) {
+	if r.Split && (action&1 == 1 || !r.coveredBy(&c.free[action+1])) {
 		return false
 	}
 	return !r.constrained && !c.restricted || c.admits(action, r)
 }
 
-// admits is the part of Fits that goes beyond free resources.
+// coveredBy reports whether a node has the CPU and the memory for r, which is all that most requests need.
+func (r *Request) coveredBy(free *trace.Vector) bool {
+	return (free[trace.CPU]-r.need[trace.CPU])|(free[trace.Mem]-r.need[trace.Mem]) >= 0
+}
+
+// admits is the part of Fits that goes beyond CPU and memory.
 func (c *Cluster) admits(action int, r *Request) bool {
 	pm := c.PM(action)
-	if c.pms[pm].barred {
+	switch {
+	case c.pms[pm].barred:
+		return false
+	case !r.constrained:
+		return true
+	case r.perCard > 0 && c.PMFree(pm, trace.GPU) < r.Size[trace.GPU]:
+		return false
+	case !c.free[action].Holds(&r.need) || r.Split && !c.free[action+1].Holds(&r.need):
+		return false
+	case len(r.accepts) > 0 && !slices.ContainsFunc(r.accepts, c.Machine(pm).Labels.Has):
+		return false
+	case r.perCard > 0 && c.chooseCards(action, anyCard, r) == 0:
 		return false
 	}
-	if r.perCard > 0 && c.chooseCards(action, anyCard, r) == 0 {
-		return false
-	}
-	return !r.constrained || (len(r.accepts) == 0 || slices.ContainsFunc(r.accepts, c.Machine(pm).Labels.Has)) && c.withinLimit(pm, r)
+	return c.withinLimit(pm, r)
 }
 
 func (c *Cluster) withinLimit(pm int, r *Request) bool {
@@ -214,10 +232,9 @@ func (c *Cluster) withinLimit(pm int, r *Request) bool {
 
 // scan returns the lowest action in [from, to) that is legal for r, or -1.
 func (c *Cluster) scan(from, to int, r *Request) int {
-	cpu, mem, plain := r.need[trace.CPU], r.need[trace.Mem], !r.Split && !r.constrained && !c.restricted
+	plain := !r.Split && !r.constrained && !c.restricted
 	for i, free := from, c.free[:to]; i < len(free); i++ {
-		// Most nodes fail on the first two resources, and most requests need nothing but resources.
-		if (free[i][trace.CPU]-cpu)|(free[i][trace.Mem]-mem) >= 0 && free[i].Holds(&r.need) && (plain || c.Fits(i, r)) {
+		if r.coveredBy(&free[i]) && (plain || c.Fits(i, r)) {
 			return i
 		}
 	}
@@ -237,6 +254,7 @@ func (c *Cluster) SetFree(pm, node int, free trace.Vector) error {
 	for _, slot := range slices.Collect(c.Slots(pm)) {
 		if vm := &c.vms[slot]; vm.Action == action || vm.Request.Split {
 			c.unlink(slot)
+			c.pms[pm].vms--
 			c.recycle(slot)
 		}
 	}

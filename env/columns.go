@@ -58,11 +58,4 @@ func (s *Simulator) energyColumns() []Column {
 }
 
 // Resources returns those that some PM has.
-func (s *Simulator) Resources() (present []int) {
-	for resource, capacity := range s.largestPM {
-		if capacity > 0 {
-			present = append(present, resource)
-		}
-	}
-	return present
-}
+func (s *Simulator) Resources() []int { return slices.Clone(s.resources) }

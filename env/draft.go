@@ -55,22 +55,9 @@ func (d *Draft) Undo(keep int) {
 		c.vacate(m.Slot)
 		c.vms[m.Slot].Action, c.vms[m.Slot].Cards = m.From, m.cards
 		c.occupy(m.Slot)
-		if m.after != NoSlot {
-			c.relink(m.Slot, m.after)
-		}
+		c.unlink(m.Slot)
+		c.link(m.Slot, m.after)
 	}
-}
-
-// relink puts a VM right after another in the list of their PM.
-func (c *Cluster) relink(slot, after Slot) {
-	c.unlink(slot)
-	vm := &c.vms[slot]
-	vm.previous, vm.next = after, c.vms[after].next
-	if vm.next != NoSlot {
-		c.vms[vm.next].previous = slot
-	}
-	c.vms[after].next = slot
-	c.pms[c.PM(vm.Action)].vms++
 }
 
 // Elsewhere returns where a policy would place a running VM among the other PMs that are on, or -1 if it

@@ -129,6 +129,9 @@ func (e *Env) empty() {
 	e.cluster.Now = first.Arrival
 	if e.stage.elastic {
 		e.cluster.makeElastic()
+	} else if e.episode.PMs == 0 && e.stage.catalog == e.sim.catalog && !e.isPool && !e.sim.metered {
+		e.pms = e.sim.empty.PMs()
+		e.cluster.copyFrom(e.sim.empty) // quicker than growing it
 	} else {
 		e.addPMs(e.sim.pmsOf(e.episode.PMs))
 	}
@@ -157,19 +160,26 @@ func (e *Env) Step(choice int) (Step, error) {
 		return Step{}, ErrEpisodeOver
 	}
 	r, on := e.observation.Request, e.cluster.on
-	slot, err := e.cluster.Start(choice, r, e.next)
-	if err != nil {
-		return Step{}, err
+	action, cards := choice, Cards(0)
+	if checked := choice >= 0 && choice == e.observation.first; r.perCard > 0 || !checked && !e.cluster.Fits(choice, r) {
+		var err error
+		if action, cards, err = e.cluster.resolve(choice, r); err != nil {
+			return Step{}, err
+		}
 	}
-	vm := e.cluster.VM(slot)
+	slot := e.cluster.add(r, e.next, action, cards, e.cluster.Now)
 	if e.reward != nil {
-		e.transition.open(e, vm, e.cluster.on > on)
+		e.transition.open(e, e.cluster.VM(slot), e.cluster.on > on)
 	}
 	e.actions = append(e.actions, int32(choice))
 	e.observation.Placed++
 	e.started(slot)
-	e.changed(Placed, e.next, vm.Action, vm.Cards, on)
-	e.moveOn()
+	if e.followed() {
+		e.changed(Placed, e.next, action, cards, on)
+	}
+	e.sim.rules.placed(e)
+	e.next++
+	e.advance()
 	step := Step{Terminated: e.terminated, Truncated: e.truncated}
 	if e.reward != nil {
 		step.Reward = e.reward(e.transition.close())
@@ -185,13 +195,6 @@ func (e *Env) started(slot Slot) {
 	e.schedule(slot)
 }
 
-// moveOn goes from a VM that has been placed to the next.
-func (e *Env) moveOn() {
-	e.sim.rules.placed(e)
-	e.next++
-	e.advance()
-}
-
 // advance moves to the next VM that fits somewhere, or ends the episode.
 func (e *Env) advance() {
 	for ; e.next < e.stage.limit; e.skip() {
@@ -202,6 +205,9 @@ func (e *Env) advance() {
 		}
 		if e.sim.Scenario.Release {
 			e.releaseDue(vm)
+		}
+		if e.sim.timed {
+			e.accrue(vm.Arrival)
 		}
 		e.passTime(vm.Arrival)
 		if e.next == e.stage.counted {
@@ -267,6 +273,7 @@ func (e *Env) grow(pms int) {
 func (e *Env) addPMs(n int) {
 	from := e.pms
 	e.pms += n
+	e.unpaidTime += float64(n) * float64(e.cluster.Now-e.since)
 	if e.isPool {
 		e.growPool(from, e.pms)
 		return
@@ -276,6 +283,9 @@ func (e *Env) addPMs(n int) {
 		e.meter.update(&e.cluster, pm)
 	}
 }
+
+// followed reports whether anything needs to be told of the VMs that come and go.
+func (e *Env) followed() bool { return e.sim.timed || e.Watch != nil }
 
 // changed accounts for a VM that has come to an action or left it. Before that, wereOn PMs were on.
 func (e *Env) changed(kind EventKind, vm, action int, cards Cards, wereOn int) {

@@ -2,9 +2,12 @@ package env
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 	"unique"
+
+	"github.com/vmsched/vmsched/env/trace"
 )
 
 // scannedPMs is the size up to which looking at every PM is quicker than keeping an index.
@@ -12,10 +15,20 @@ const scannedPMs = 24
 
 // firstFit returns the lowest action that is legal for r, or -1.
 func (c *Cluster) firstFit(r *Request) int {
-	if len(c.pms) <= scannedPMs {
-		return c.scan(0, len(c.free), r)
+	if len(c.pms) > scannedPMs {
+		return Attached(c, fitTreeKey{}, func() *fitTree { return new(fitTree) }).first(c, r)
 	}
-	return Attached(c, fitTreeKey{}, func() *fitTree { return new(fitTree) }).first(c, r)
+	// Which node is the first to have room is hard to predict, so they are all tested without a branch.
+	var lacking uint64
+	cpu, mem := r.need[trace.CPU], r.need[trace.Mem]
+	for i := len(c.free) - 1; i >= 0; i-- {
+		lacking = lacking<<1 | uint64((c.free[i][trace.CPU]-cpu)|(c.free[i][trace.Mem]-mem))>>63
+	}
+	first := bits.TrailingZeros64(^lacking)
+	if first < len(c.free) && !r.Split && !r.constrained && !c.restricted {
+		return first
+	}
+	return c.scan(first, len(c.free), r)
 }
 
 type fitTreeKey struct{}
@@ -53,11 +66,17 @@ func (t *fitTree) first(c *Cluster, r *Request) int {
 			pm /= fanout
 		}
 	}
-	return t.search(c, r, t.bit(r.kind), len(t.levels)-1, 0)
+	if bit := t.bit(r.kind); bit != 0 {
+		return t.search(c, r, bit, len(t.levels)-1, 0)
+	}
+	return c.scan(0, len(c.free), r)
 }
 
-// bit returns the bit of a kind of request. A new kind takes over from the least recently used one.
+// bit returns the bit of a kind of request. A new kind takes over from one that has fallen out of use,
+// or else gets none.
 func (t *fitTree) bit(k unique.Handle[kind]) uint64 {
+	const outOfUse = 8 * treeKinds // searches
+	t.searches++
 	slot := slices.Index(t.kinds, k)
 	switch {
 	case slot >= 0:
@@ -66,9 +85,11 @@ func (t *fitTree) bit(k unique.Handle[kind]) uint64 {
 		t.kinds = append(t.kinds, k)
 	default:
 		slot = slices.Index(t.lastUsed[:], slices.Min(t.lastUsed[:]))
+		if t.searches-t.lastUsed[slot] < outOfUse {
+			return 0
+		}
 		t.inherit(slot, k)
 	}
-	t.searches++
 	t.lastUsed[slot] = t.searches
 	return 1 << slot
 }

@@ -23,7 +23,7 @@ type sums struct {
 	since              trace.Time
 	totals             Outcome // the counts and flags
 	income, cost       float64
-	pmTime             float64
+	unpaidTime         float64 // that of the PMs which were added later, from since until then
 	onTime, fewestTime float64
 	drawn              draw
 }
@@ -47,27 +47,26 @@ func (e *Env) clearTotals() { e.sums.clear(e.cluster.Now) }
 
 // passTime moves the clock forward to an instant, unless it is there already.
 func (e *Env) passTime(to trace.Time) {
-	if to > e.cluster.Now {
-		e.accrue(to)
-	}
+	to = max(to, e.cluster.Now)
+	e.income += e.incomeRate * float64(to-e.cluster.Now)
+	e.cluster.Now = to
 }
 
+// accrue goes before passTime where power models or a fleet have more to sum.
 func (e *Env) accrue(to trace.Time) {
+	if to <= e.cluster.Now {
+		return
+	}
 	elapsed := float64(to - e.cluster.Now)
-	e.income += e.incomeRate * elapsed
-	e.pmTime += float64(e.pms) * elapsed
 	e.onTime += float64(e.cluster.on) * elapsed
+	e.cost += e.costRate * elapsed
 	if e.sim.metered {
 		if e.isPool {
 			e.meter.total.watts = e.leastWatts()
 		}
 		e.drawn.add(e.meter.total, elapsed)
 	}
-	if e.sim.Traits.Continuous {
-		e.cost += e.costRate * elapsed
-		e.sim.rules.elapse(e, to)
-	}
-	e.cluster.Now = to
+	e.sim.rules.elapse(e, to)
 }
 
 // switchedPM accounts for a PM of a fleet that has just gone on or off.
@@ -88,7 +87,7 @@ func (e *Env) tally() *Outcome {
 	o.Episode, o.PMs, o.Cut = e.episode, e.pms, e.truncated
 	o.Capacity, o.Used = e.cluster.total.capacity, e.cluster.TotalUsed()
 	o.Hours, o.Income, o.Cost = (e.cluster.Now - e.since).Hours(), e.income/microsecondsPerHour, e.cost/microsecondsPerHour
-	o.PMHours, o.AwakeHours = e.pmTime/microsecondsPerHour, e.onTime/microsecondsPerHour
+	o.PMHours, o.AwakeHours = (float64(e.pms)*float64(e.cluster.Now-e.since)-e.unpaidTime)/microsecondsPerHour, e.onTime/microsecondsPerHour
 	o.KWh = e.drawn.watts / microsecondsPerHour / 1000
 	o.CoreHours, o.Work = e.drawn.cores/microsecondsPerHour, e.drawn.work/microsecondsPerHour
 	e.sim.rules.tally(e, o)

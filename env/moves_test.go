@@ -103,10 +103,11 @@ func TestCreditsAreEarnedCappedAndSpent(t *testing.T) {
 		for range test.requests {
 			envtest.Must(e.Step(o.FirstLegal()))(t)
 		}
-		if err := e.Move(0, 1); err == nil || e.Credits() != test.saved {
+		first := slices.Collect(o.Cluster.Slots(0))[0]
+		if err := e.Move(first, 1); err == nil || e.Credits() != test.saved {
 			t.Errorf("%+v: a move to a full PM gives %v, and leaves %d credits", test, err, e.Credits())
 		}
-		if err := e.Move(0, o.FirstLegal()); errors.Is(err, env.ErrNoCredit) != (test.saved == 0) || e.Credits() != max(test.saved-1, 0) {
+		if err := e.Move(first, o.FirstLegal()); errors.Is(err, env.ErrNoCredit) != (test.saved == 0) || e.Credits() != max(test.saved-1, 0) {
 			t.Errorf("%+v: a legal move gives %v, and leaves %d credits", test, err, e.Credits())
 		}
 	}

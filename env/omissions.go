@@ -25,10 +25,7 @@ const mostLeftOut = 0.01
 func (s *Simulator) leaveOut() error {
 	types := s.Scenario.Layout
 	types.Machines = s.catalog.machines
-	empty, err := NewCluster(types)
-	if err != nil {
-		return err
-	}
+	empty := newCluster(newCatalog(types))
 	for i := range s.requests {
 		r := &s.requests[i]
 		r.leftOut = empty.scan(0, empty.Actions(), r) < 0

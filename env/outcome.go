@@ -18,7 +18,7 @@ type Outcome struct {
 	Income         float64
 	Wait           float64 // seconds, summed over the requests
 	PMHours        float64
-	AwakeHours     float64 // PM-hours with a VM on the PM
+	AwakeHours     float64 // PM-hours with a VM on the PM, in a fleet or where power is measured
 	Return         float64 // the sum of the rewards, if there are any
 
 	Cut       bool // the episode reached Episode.End before it was over

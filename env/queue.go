@@ -49,12 +49,20 @@ func (e *Env) schedule(slot Slot) {
 
 // releaseDue releases the VMs that are gone when vm is looked at: on its arrival, or now if that is later.
 func (e *Env) releaseDue(vm *trace.VM) {
-	for len(e.delayed) == 0 && e.released < int(vm.Released) {
-		e.releaseListed()
-	}
-	if len(e.delayed) == 0 && e.cluster.Now <= vm.Arrival {
+	if len(e.delayed) > 0 || e.cluster.Now > vm.Arrival {
+		e.releaseDueAfterWaits(vm)
 		return
 	}
+	for ; e.released < int(vm.Released); e.released++ {
+		gone := int(e.sim.Trace.Releases[e.released])
+		if h := e.holding(gone); h.slot != NoSlot && !h.delayed {
+			e.release(gone, h.slot, e.stage.vms[gone].Release)
+		}
+	}
+}
+
+// releaseDueAfterWaits merges the trace's releases with the delayed ones.
+func (e *Env) releaseDueAfterWaits(vm *trace.VM) {
 	until := max(e.cluster.Now, vm.Arrival)
 	for {
 		listed := e.nextListed()
@@ -110,6 +118,9 @@ func (e *Env) releaseDelayed() {
 }
 
 func (e *Env) release(vm int, slot Slot, at trace.Time) {
+	if e.sim.timed {
+		e.accrue(at)
+	}
 	e.passTime(at)
 	r := &e.sim.requests[e.stage.vms[vm].Flavor]
 	e.incomeRate -= r.price
@@ -120,5 +131,7 @@ func (e *Env) release(vm int, slot Slot, at trace.Time) {
 	held, on := e.cluster.VM(slot), e.cluster.on
 	action, cards := held.Action, held.Cards
 	e.cluster.Remove(slot)
-	e.changed(Released, vm, action, cards, on)
+	if e.followed() {
+		e.changed(Released, vm, action, cards, on)
+	}
 }

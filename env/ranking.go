@@ -55,10 +55,20 @@ func (r *Ranking) Best(o *Observation) Rank {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.tournament(o.Request.kind, c.PMs())
+	// Past a number of changes, playing the whole tournament again is quicker than following each.
+	changes, most := 0, len(t.ranks)/8
 	for pm := range c.Changed(&t.cursor) {
-		if rank := r.rank(o, pm); rank != t.ranks[pm] {
-			t.update(pm, rank)
+		rank := r.rank(o, pm)
+		if rank == t.ranks[pm] {
+			continue
 		}
+		t.ranks[pm] = rank
+		if changes++; changes <= most {
+			t.update(pm)
+		}
+	}
+	if changes > most {
+		t.replay()
 	}
 	return t.ranks[t.winners[1]]
 }
@@ -109,16 +119,28 @@ func newTournament(pms int) *tournament {
 	return t
 }
 
-func (t *tournament) update(pm int, rank Rank) {
-	t.ranks[pm] = rank
+// match returns the better of the PMs that a node's children name.
+func (t *tournament) match(node int) int32 {
+	left, right := t.winners[2*node], t.winners[2*node+1]
+	if t.ranks[right].Beats(&t.ranks[left]) {
+		return right
+	}
+	return left
+}
+
+// update follows a change to the rank of one PM.
+func (t *tournament) update(pm int) {
 	for node := (len(t.ranks) + pm) / 2; node > 0; node /= 2 {
-		winner, other := t.winners[2*node], t.winners[2*node+1]
-		if t.ranks[other].Beats(&t.ranks[winner]) {
-			winner = other
-		}
+		winner := t.match(node)
 		if winner == t.winners[node] && int(winner) != pm {
 			return // nothing above can change
 		}
 		t.winners[node] = winner
+	}
+}
+
+func (t *tournament) replay() {
+	for node := len(t.ranks) - 1; node > 0; node-- {
+		t.winners[node] = t.match(node)
 	}
 }

@@ -20,7 +20,7 @@ type Request struct {
 	nodeCards int
 	oddCard   bool
 	perCard   trace.Quantity
-	// constrained means that free resources alone do not tell where the VM fits.
+	// constrained means that free CPU and memory alone do not tell where the VM fits.
 	constrained bool
 	accepts     []string // Terms.Accepts, taken apart
 	kind        unique.Handle[kind]
@@ -59,7 +59,8 @@ func (l Layout) RequestWith(size trace.Vector, terms trace.Terms) Request {
 	r.need[trace.GPU] = 0
 	r.print = vectorPrint(&r.need)
 	r.accepts = terms.Accepts.List()
-	r.constrained = r.perCard > 0 || terms.Limit > 0 || terms.Accepts != ""
+	basic := trace.Vector{trace.CPU: size[trace.CPU], trace.Mem: size[trace.Mem]}
+	r.constrained = size != basic || terms.Limit > 0 || terms.Accepts != ""
 
 	k := kind{size: r.Size, split: r.Split, accepts: terms.Accepts, limit: terms.Limit}
 	if terms.Limit > 0 {

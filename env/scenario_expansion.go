@@ -44,8 +44,8 @@ func (x Expansion) placed(e *Env) {
 		return
 	}
 	total := &e.cluster.total
-	for r, capacity := range &total.capacity {
-		if capacity > 0 && float64(capacity-total.free[r])/float64(capacity) > x.Above {
+	for _, r := range e.sim.resources {
+		if capacity := total.capacity[r]; capacity > 0 && float64(capacity-total.free[r])/float64(capacity) > x.Above {
 			e.grow(x.By)
 			return
 		}

@@ -114,8 +114,9 @@ func (Fleet) risk(*Env) float64 { return 0 }
 
 // FewestPMs returns the fewest PMs that could hold what is allocated in c, if it were pooled.
 func (s *Simulator) FewestPMs(c *Cluster) (fewest int) {
-	for r, capacity := range &s.largestPM {
-		if used := c.total.capacity[r] - c.total.free[r]; capacity > 0 && used > trace.Quantity(fewest)*capacity {
+	for _, r := range s.resources {
+		capacity := s.largestPM[r]
+		if used := c.total.capacity[r] - c.total.free[r]; used > trace.Quantity(fewest)*capacity {
 			fewest = int((used + capacity - 1) / capacity)
 		}
 	}

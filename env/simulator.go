@@ -19,12 +19,15 @@ type Simulator struct {
 
 	rules    Rules
 	catalog  *catalog
+	empty    *Cluster   // of the layout
 	vms      []trace.VM // the trace's, but each Flavor is an index into requests
 	requests []Request
 	leftOut  []int // the numbers of those VMs, ascending
 
 	largestPM   trace.Vector // the most of each resource that a whole PM has
-	metered     bool
+	resources   []int        // those that some PM has
+	metered     bool         // every PM has a power model
+	timed       bool         // it is metered, or a fleet
 	linearPower LinearPower
 	riskModel   func() *riskModel // worked out on first use
 	bounds      *sync.Map         // by Episode, of those that Run has played
@@ -39,7 +42,11 @@ func NewSimulator(scenario Scenario, t *trace.Trace) (*Simulator, error) {
 	s.linearPower, _ = scenario.linearPower()
 	for r, capacity := range scenario.LargestNode() {
 		s.largestPM[r] = capacity * trace.Quantity(scenario.Nodes)
+		if capacity > 0 {
+			s.resources = append(s.resources, r)
+		}
 	}
+	s.empty = newCluster(s.catalog)
 	s.listRequests()
 	if err := s.leaveOut(); err != nil {
 		return nil, err
@@ -52,6 +59,7 @@ func (s *Simulator) withRules(rules Rules) *Simulator {
 	other := *s
 	other.Scenario.Rules, other.rules, other.bounds = rules, rules, new(sync.Map)
 	other.Traits = other.Scenario.Traits()
+	other.timed = other.metered || other.Traits.Continuous
 	other.riskModel = sync.OnceValue(other.newRiskModel)
 	return &other
 }

@@ -36,7 +36,8 @@ func (c *Cluster) Count(pm int) int { return int(c.pms[pm].vms) }
 // Slots yields the VMs on a PM, the latest to come there first. The PM must not change meanwhile.
 func (c *Cluster) Slots(pm int) iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
-		for slot := c.pms[pm].firstVM; slot != NoSlot && yield(slot); slot = c.vms[slot].next {
+		ring := c.pms[pm].ring
+		for slot := c.vms[ring].next; slot != ring && yield(slot); slot = c.vms[slot].next {
 		}
 	}
 }
@@ -54,24 +55,24 @@ func (c *Cluster) InGroup(pm int, group string) (count int) {
 // Start puts a VM where a choice says: an action, or what OnCard returns. The cluster keeps r.
 // An illegal choice is an error and changes nothing.
 func (c *Cluster) Start(choice int, r *Request, id int) (Slot, error) {
-	action, cards, legal := c.resolve(choice, r)
-	if !legal {
-		return NoSlot, illegal(choice, r)
+	action, cards, err := c.resolve(choice, r)
+	if err != nil {
+		return NoSlot, err
 	}
 	return c.add(r, id, action, cards, c.Now), nil
 }
 
-// resolve returns the action and the cards that a choice stands for.
-func (c *Cluster) resolve(choice int, r *Request) (action int, cards Cards, legal bool) {
+// resolve returns the action and the cards that a legal choice stands for.
+func (c *Cluster) resolve(choice int, r *Request) (action int, cards Cards, err error) {
 	action, card := SplitChoice(choice)
-	if !c.Fits(action, r) {
-		return 0, 0, false
+	legal := c.Fits(action, r)
+	if legal && r.perCard > 0 {
+		cards = c.chooseCards(action, card, r)
 	}
-	if r.perCard == 0 {
-		return action, 0, card == anyCard
+	if !legal || cards == 0 && (r.perCard > 0 || card != anyCard) {
+		return 0, 0, illegal(choice, r)
 	}
-	cards = c.chooseCards(action, card, r)
-	return action, cards, cards != 0
+	return action, cards, nil
 }
 
 func illegal(choice int, r *Request) error {
@@ -137,9 +138,9 @@ func (c *Cluster) Move(slot Slot, choice int) error {
 	if vm.Request.Terms.Pinned {
 		return fmt.Errorf("%w: VM %d is pinned", ErrIllegalAction, vm.ID)
 	}
-	action, cards, legal := c.resolve(choice, vm.Request)
-	if !legal {
-		return illegal(choice, vm.Request)
+	action, cards, err := c.resolve(choice, vm.Request)
+	if err != nil {
+		return err
 	}
 	c.vacate(slot)
 	vm.Action, vm.Cards = action, cards
@@ -172,66 +173,69 @@ func (c *Cluster) Release(action int, r *Request) {
 }
 
 // occupy takes what a VM needs at its action, and lists it on that PM.
-func (c *Cluster) occupy(slot Slot) {
-	vm := &c.vms[slot]
-	r, pm := vm.Request, c.PM(vm.Action)
-	c.free[vm.Action].Sub(&r.need)
-	c.prints[vm.Action] -= r.print
-	if r.Split {
-		c.free[vm.Action+1].Sub(&r.need)
-		c.prints[vm.Action+1] -= r.print
-	}
-	if vm.Cards != 0 {
-		c.addToCards(pm, vm.Cards, -r.perCard)
-	}
-	c.total.free.Sub(&r.Size)
+func (c *Cluster) occupy(slot Slot) { c.account(slot, 1) }
 
-	state := &c.pms[pm]
-	vm.previous, vm.next = NoSlot, state.firstVM
-	if vm.next != NoSlot {
-		c.vms[vm.next].previous = slot
+// vacate undoes occupy.
+func (c *Cluster) vacate(slot Slot) { c.account(slot, -1) }
+
+// account counts a VM in, with a count of 1, or out, with -1. It runs twice for every VM, so it touches
+// only the resources that the VM has.
+func (c *Cluster) account(slot Slot, count int32) {
+	vm := &c.vms[slot]
+	r, action, sign := vm.Request, vm.Action, trace.Quantity(-count)
+	cpu, mem, hash := sign*r.need[trace.CPU], sign*r.need[trace.Mem], uint64(sign)*r.print
+	free := &c.free[action]
+	free[trace.CPU] += cpu
+	free[trace.Mem] += mem
+	c.prints[action] += hash
+	if r.Split {
+		free = &c.free[action+1]
+		free[trace.CPU] += cpu
+		free[trace.Mem] += mem
+		c.prints[action+1] += hash
 	}
-	state.firstVM = slot
-	state.vms++
-	if state.vms == 1 && !state.foreign {
+	c.total.free[trace.CPU] += sign * r.Size[trace.CPU]
+	c.total.free[trace.Mem] += sign * r.Size[trace.Mem]
+
+	pm := c.PM(action)
+	state := &c.pms[pm]
+	before := state.vms
+	state.vms += count
+	if count > 0 {
+		c.link(slot, state.ring)
+	} else {
+		c.unlink(slot)
+	}
+	if r.constrained {
+		c.addOtherResources(vm, sign)
+	}
+	if min(before, state.vms) == 0 && !state.foreign {
 		c.switched(pm)
 	}
 	c.touch(pm)
 }
 
-// vacate undoes occupy.
-func (c *Cluster) vacate(slot Slot) {
-	vm := &c.vms[slot]
-	r, pm := vm.Request, c.PM(vm.Action)
-	c.free[vm.Action].Add(&r.need)
-	c.prints[vm.Action] += r.print
-	if r.Split {
-		c.free[vm.Action+1].Add(&r.need)
-		c.prints[vm.Action+1] += r.print
+func (c *Cluster) addOtherResources(vm *VM, sign trace.Quantity) {
+	r := vm.Request
+	for resource := trace.Mem + 1; resource < trace.Resources; resource++ {
+		c.total.free[resource] += sign * r.Size[resource]
+		for node := range r.nodes() {
+			c.free[vm.Action+node][resource] += sign * r.need[resource]
+		}
 	}
-	if vm.Cards != 0 {
-		c.addToCards(pm, vm.Cards, r.perCard)
-	}
-	c.total.free.Add(&r.Size)
-	c.unlink(slot)
-	if !c.On(pm) {
-		c.switched(pm)
-	}
-	c.touch(pm)
+	c.addToCards(c.PM(vm.Action), vm.Cards, sign*r.perCard)
+}
+
+// link puts a VM into a PM's list, after the given entry.
+func (c *Cluster) link(slot, after Slot) {
+	next := c.vms[after].next
+	c.vms[slot].previous, c.vms[slot].next = after, next
+	c.vms[after].next, c.vms[next].previous = slot, slot
 }
 
 func (c *Cluster) unlink(slot Slot) {
 	vm := &c.vms[slot]
-	state := &c.pms[c.PM(vm.Action)]
-	state.vms--
-	if vm.next != NoSlot {
-		c.vms[vm.next].previous = vm.previous
-	}
-	if vm.previous != NoSlot {
-		c.vms[vm.previous].next = vm.next
-	} else {
-		state.firstVM = vm.next
-	}
+	c.vms[vm.previous].next, c.vms[vm.next].previous = vm.next, vm.previous
 }
 
 func (c *Cluster) recycle(slot Slot) {
