@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/internal/progress"
 	"github.com/vmsched/vmsched/internal/settings"
 	"github.com/vmsched/vmsched/internal/table"
 )
@@ -88,7 +90,14 @@ func (f *ConfigFlags) Load(registry experiment.Registry, console Console) (*conf
 	if err != nil {
 		return nil, nil, err
 	}
-	sim, err := c.Simulator()
+	ctx := progress.To(context.Background(), console.Err)
+	t, err := c.Trace.ReadContext(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	bar := progress.Start(ctx, "preparing "+t.Name, 1)
+	sim, err := c.SimulatorOn(t)
+	bar.Close()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -19,7 +19,8 @@ type shares = [trace.Resources]float64
 func near(a, b float64) bool { return math.Abs(a-b) <= 1e-9*max(1, math.Abs(b)) }
 
 func measured(t testing.TB) []energy.Point {
-	return envtest.Must(energy.ReadPoints("testdata/profile.csv"))(t)
+	points, _, err := energy.ReadPoints("testdata/profile.csv")
+	return envtest.Must(points, err)(t)
 }
 
 // crowded is a server that slows down by 2% at half load and by 5% at full load.
@@ -84,7 +85,8 @@ func TestUtilizationReadsInAnySpelling(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return energy.ReadPoints(path)
+		points, _, err := energy.ReadPoints(path)
+		return points, err
 	}
 	want := []energy.Point{point(0.125, 100, 1), point(1, 200, 8)}
 	for _, text := range []string{

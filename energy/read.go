@@ -17,21 +17,26 @@ var utilizationNames = [trace.Extra]string{"cpu|cpu_percent|cpu_utilization|load
 
 // ReadPoints reads a CSV file with the columns cpu, watts and throughput, and any of mem, gpu and
 // disk. A column is in per cent if a cell is above 1 or has the sign, and holds shares otherwise.
-func ReadPoints(path string) ([]Point, error) {
+func ReadPoints(path string) (points []Point, reading trace.Reading, err error) {
 	s, err := sheet.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, reading, err
 	}
 	defer s.Close()
 	if err := s.Header(utilizationNames[trace.CPU], wattsNames, throughputNames); err != nil {
-		return nil, err
+		return nil, reading, err
 	}
 	var columns [trace.Extra]sheet.Column
 	for r, name := range utilizationNames {
 		columns[r] = s.Column(name)
 	}
 	watts, throughput := s.Column(wattsNames), s.Column(throughputNames)
-	var points []Point
+	uses := make([]string, len(s.Names()))
+	for i, c := range append(columns[:], watts, throughput) {
+		if c != sheet.Absent {
+			uses[c] = append(trace.ResourceNames[:], "watts", "throughput")[i]
+		}
+	}
 	var percent [trace.Extra]bool
 	for s.Next() {
 		point := Point{Watts: s.Float(watts), Throughput: s.Float(throughput)}
@@ -55,7 +60,7 @@ func ReadPoints(path string) ([]Point, error) {
 			}
 		}
 	}
-	return points, s.Err()
+	return points, trace.Reading{Name: path, Columns: trace.DescribeColumns(s.Names(), uses)}, s.Err()
 }
 
 func readUtilization(s *sheet.Reader, c sheet.Column) (amount float64, signed bool) {

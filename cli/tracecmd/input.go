@@ -1,6 +1,7 @@
 package tracecmd
 
 import (
+	"context"
 	"errors"
 	"flag"
 
@@ -20,7 +21,7 @@ func inputFlags(flags *flag.FlagSet, registry experiment.Registry) input {
 	return input{flags, cli.NewConfigFlags(flags), registry}
 }
 
-func (in input) read(console cli.Console, args []string, orSynthetic bool) (*trace.Trace, error) {
+func (in input) read(ctx context.Context, console cli.Console, args []string, orSynthetic bool) (*trace.Trace, error) {
 	if len(args) > 1 {
 		return nil, errors.New("name one trace at a time")
 	}
@@ -36,10 +37,10 @@ func (in input) read(console cli.Console, args []string, orSynthetic bool) (*tra
 	if c.Trace.Path == "" && !orSynthetic {
 		return nil, errors.New("name a trace")
 	}
-	t, err := c.Trace.Read()
+	t, err := c.Trace.ReadContext(ctx)
 	if err != nil {
 		return nil, err
 	}
-	in.config.Tell(console, c.Cluster.Reading, t.Reading())
+	in.config.Tell(console, append(c.Cluster.Readings(), t.Reading())...)
 	return t.Overlay(c.Trace.Load)
 }

@@ -27,7 +27,7 @@ func (r report) panels() []chart.Panel {
 		return float64(p.Arrivals) / r.PeriodLength.Hours()
 	})}
 	for _, resource := range r.resources {
-		panels = append(panels, r.overTime("peak load, "+trace.ResourceNames[resource], trace.UnitNames[resource], func(p trace.Period) float64 {
+		panels = append(panels, r.overTime("peak load, "+r.trace.ResourceName(resource), r.unit(resource), func(p trace.Period) float64 {
 			return p.Peak[resource].Float()
 		}))
 	}

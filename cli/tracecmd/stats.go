@@ -29,9 +29,9 @@ func stats(registry experiment.Registry) cli.Command {
 		Setup: func(flags *flag.FlagSet) cli.Action {
 			in, format := inputFlags(flags, registry), cli.FormatFlag(flags)
 			plot := flags.String("plot", "", "also draw the plots into this .png, .svg or .pdf `file`")
-			return func(_ context.Context, console cli.Console, args []string) error {
+			return func(ctx context.Context, console cli.Console, args []string) error {
 				in.config.Guard(nil, cli.Output{Flag: "plot", Path: *plot, Plot: true})
-				t, err := in.read(console, args, true)
+				t, err := in.read(ctx, console, args, true)
 				if err != nil {
 					return err
 				}
@@ -73,6 +73,42 @@ func (r report) clock() (name string, unit trace.Time, length float64) {
 	return name, unit, float64(span) / float64(unit)
 }
 
+func (r report) unit(resource int) string {
+	if resource < trace.Extra {
+		return trace.UnitNames[resource]
+	}
+	return r.trace.ResourceName(resource)
+}
+
+// label spells out a size, with its extra resources.
+func (r report) label(size trace.Vector) string {
+	label := evaluation.SizeLabel(size)
+	for i, name := range r.trace.Extras {
+		if amount := size[trace.Extra+i]; amount > 0 {
+			label += fmt.Sprintf(", %g %s", amount.Float(), name)
+		}
+	}
+	return label
+}
+
+// groups tells of the trace's terms, if it has any.
+func (r report) groups() string {
+	if len(r.trace.Terms) < 2 {
+		return ""
+	}
+	groups, limited, labelled := map[string]bool{}, 0, 0
+	for _, terms := range r.trace.Terms {
+		groups[terms.Group] = true
+	}
+	for _, vm := range r.trace.VMs {
+		terms := &r.trace.Terms[vm.Terms]
+		limited += min(terms.Limit, 1)
+		labelled += min(len(terms.Accepts), 1)
+	}
+	count := func(n int) string { return table.Number(float64(n), 0) }
+	return fmt.Sprintf("Groups: %s. VMs with a limit: %s. VMs that ask for a label: %s.", count(len(groups)-1), count(limited), count(labelled))
+}
+
 func (r report) table(flavors int) *table.Table {
 	percentiles := []int{10, 50, 90, 99}
 	clock, _, length := r.clock()
@@ -81,7 +117,7 @@ func (r report) table(flavors int) *table.Table {
 		Columns: []table.Column{{Key: "flavour", Header: "flavour"}},
 	}
 	for _, resource := range r.resources {
-		t.Columns = append(t.Columns, table.Column{Key: trace.ResourceNames[resource]})
+		t.Columns = append(t.Columns, table.Column{Key: r.trace.ResourceName(resource)})
 	}
 	t.Columns = append(t.Columns, table.Column{Key: "vms", Header: "VMs"},
 		table.Column{Key: "share", Header: "share", Percent: true, Digits: 1}, table.Column{Key: "never_deleted", Header: "never deleted"})
@@ -91,7 +127,7 @@ func (r report) table(flavors int) *table.Table {
 	for i, g := range append([]trace.Group{r.All}, r.Flavors[:min(flavors, len(r.Flavors))]...) {
 		row := make([]any, 1+len(r.resources), len(t.Columns))
 		if row[0] = "all"; i > 0 {
-			row[0] = evaluation.SizeLabel(g.Size)
+			row[0] = r.label(g.Size)
 			for c, resource := range r.resources {
 				row[1+c] = g.Size[resource].Float()
 			}
@@ -109,6 +145,9 @@ func (r report) table(flavors int) *table.Table {
 	}
 	t.Notes = append(t.Notes,
 		"p10 to p99 are percentiles of the lifetimes of deleted VMs, in seconds.",
-		"Peak load: "+evaluation.SizeLabel(r.Peak)+".")
+		"Peak load: "+r.label(r.Peak)+".")
+	if groups := r.groups(); groups != "" {
+		t.Notes = append(t.Notes, groups)
+	}
 	return t
 }

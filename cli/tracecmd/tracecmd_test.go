@@ -109,3 +109,13 @@ func TestAFetchedTraceIsUsedByName(t *testing.T) {
 	expect(t, "fetch tiny", false, "Licence: CC0")
 	expect(t, "stats -trace tiny", false, "tiny: 3 VMs")
 }
+
+func TestColumnsSaysWhatWasTakenAndWhatWasLeft(t *testing.T) {
+	inSampleDir(t)
+	writeFile(t, "own.csv", "Name,vCPUs,RAM (MB),rdma,Owner,Start,End\na,2,4096,3,me,0,60\n")
+	writeFile(t, "hosts.csv", "Host,Cores,Memory,Rack\nh,8,32,r1\n")
+	expect(t, "stats -columns -nodes hosts.csv -set trace.extra.rdma=rdma -plot plot.svg own.csv", false,
+		`hosts.csv: took "Host" for id, "Cores" for cpu, "Memory" for mem; left "Rack"`,
+		`own: took "Name" for id, "vCPUs" for cpu, "RAM (MB)" for mem, "rdma" for extra.rdma, "Start" for time, "End" for release; left "Owner"`,
+		"Peak load: 2 cores, 4 GB, 3 rdma.")
+}

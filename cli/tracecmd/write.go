@@ -2,6 +2,7 @@ package tracecmd
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -24,9 +25,9 @@ func convert(registry experiment.Registry) cli.Command {
 		Example: "vmsched trace convert -layout events -out events.csv requests.csv",
 		Setup: func(flags *flag.FlagSet) cli.Action {
 			in, out := inputFlags(flags, registry), outputFlags(flags)
-			return func(_ context.Context, console cli.Console, args []string) error {
+			return func(ctx context.Context, console cli.Console, args []string) error {
 				in.config.Guard(nil, out.file())
-				return out.write(console, func() (*trace.Trace, error) { return in.read(console, args, false) })
+				return out.write(console, func() (*trace.Trace, error) { return in.read(ctx, console, args, false) })
 			}
 		},
 	}
@@ -39,15 +40,22 @@ var synth = cli.Command{
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		seed := flags.Uint64("seed", 1, "the random `seed`")
 		vms := flags.Int("vms", trace.SyntheticVMs, "the `number` of VMs")
+		var recipe trace.Recipe
+		flags.IntVar(&recipe.Groups, "groups", 0, "the `number` of groups, each with its own habit of lifetimes")
+		flags.IntVar(&recipe.Running, "running", 0, "the `number` of VMs that are already running at time 0")
+		flags.BoolVar(&recipe.Pods, "pods", false, "make pods for a GPU cluster in place of VMs")
 		out := outputFlags(flags)
 		return func(_ context.Context, console cli.Console, _ []string) error {
 			if *vms < 1 || *vms > trace.MaxVMs {
 				return fmt.Errorf("-vms is %d; it must be from 1 to %d", *vms, trace.MaxVMs)
 			}
+			if min(recipe.Groups, recipe.Running) < 0 {
+				return errors.New("-groups and -running cannot be negative")
+			}
 			if err := cli.CheckOutputs(nil, out.file()); err != nil {
 				return err
 			}
-			return out.write(console, func() (*trace.Trace, error) { return trace.Synthesize(*seed, *vms), nil })
+			return out.write(console, func() (*trace.Trace, error) { return recipe.Synthesize(*seed, *vms), nil })
 		}
 	},
 }

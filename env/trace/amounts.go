@@ -2,11 +2,9 @@ package trace
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -36,7 +34,8 @@ type amountReader struct {
 
 type amountColumn struct {
 	sheet.Column
-	per float64 // 0 if neither the config nor the header gives a unit
+	per     float64 // 0 if neither the config nor the header gives a unit
+	numeric bool    // some row has had an amount in it
 }
 
 // namesOf returns the columns whose names say that they hold a resource.
@@ -56,7 +55,10 @@ func (t *Table) findSizes() {
 		if r >= Extra {
 			m.Column = cmp.Or(m.Column, strings.TrimPrefix(keys[r], "extra."))
 		} else if m.Column == "" {
-			columns = t.withoutSockets(namesOf(r, t.Names()), r)
+			columns = namesOf(r, t.Names())
+		}
+		if r == CPU {
+			columns = t.withoutSockets(columns)
 		}
 		if a := t.newAmountReader(r, keys[r], m, columns); len(a.columns) > 0 {
 			t.sizes = append(t.sizes, a)
@@ -66,26 +68,10 @@ func (t *Table) findSizes() {
 	}
 }
 
-// withoutSockets narrows the columns that could hold the cores, where the header shows which count sockets.
-func (t *Table) withoutSockets(columns []sheet.Column, resource int) []sheet.Column {
-	has := func(pattern *regexp.Regexp) bool {
-		return slices.ContainsFunc(t.Names(), func(name string) bool { return pattern.MatchString(sheet.Fold(name)) })
-	}
-	cores := slices.DeleteFunc(slices.Clone(columns), func(c sheet.Column) bool { return !strings.Contains(sheet.Fold(t.Names()[c]), "core") })
-	switch {
-	case resource != CPU || len(cores) != 1:
-	case has(coresPerSocket) && len(columns) > 1:
-		t.notes = append(t.notes, fmt.Sprintf("the cores are read from the column %q; %s.cpu names another", t.Names()[cores[0]], t.Section))
-		return cores
-	case has(socketNames) && !has(coresPerSocket) && len(columns) == 1:
-		t.Fail(cores[0], "beside a column of sockets, these may be the cores of one socket or of all; set %[1]s.cpu.column to this column, and %[1]s.cpu.times to the sockets if they multiply it", t.Section)
-	}
-	return columns
-}
-
 // newAmountReader reads the given columns, or else the one that m names.
 func (t *Table) newAmountReader(resource int, key string, m Measure, columns []sheet.Column) amountReader {
-	a := amountReader{Measure: m, resource: resource, key: key, times: sheet.Absent, nodes: t.Column("nnodes|allocnodes|reqnodes")}
+	a := amountReader{Measure: m, resource: resource, key: key, times: sheet.Absent}
+	a.nodes = append(sheet.Find(t.Names(), "nnodes|allocnodes|reqnodes"), sheet.Absent)[0]
 	for _, c := range columns {
 		t.use(key, c)
 	}
@@ -102,7 +88,7 @@ func (t *Table) newAmountReader(resource int, key string, m Measure, columns []s
 	}
 	for _, c := range columns {
 		_, unit := unitsOf(resource).cut(t.Names()[c])
-		a.columns = append(a.columns, amountColumn{c, cmp.Or(m.Per, unit, timesUnit)})
+		a.columns = append(a.columns, amountColumn{Column: c, per: cmp.Or(m.Per, unit, timesUnit)})
 	}
 	if m.Match != "" {
 		a.match = regexp.MustCompile(m.Match) // validate has compiled it
@@ -138,8 +124,9 @@ func (a *amountReader) read(t *Table) (amount float64, present bool) {
 	for i := 0; i < len(a.columns); i++ {
 		c := a.columns[i]
 		x, has, valid := a.cell(t, c)
+		a.columns[i].numeric = c.numeric || has && valid
 		switch {
-		case !valid && len(a.columns) > 1: // it holds text, such as the name of a model
+		case !valid && !c.numeric && len(a.columns) > 1: // it holds text, such as the name of a model
 			t.uses[c.Column], a.columns = "", slices.Delete(a.columns, i, i+1)
 			i--
 		case !valid:
@@ -149,11 +136,11 @@ func (a *amountReader) read(t *Table) (amount float64, present bool) {
 		case has && !present:
 			amount, present, first = x, true, c.Column
 		case has && math.Abs(x-amount) > amount/100:
-			t.Fail(sheet.Absent, "the columns %q and %q could both be %s, and they differ; set %s.%[3]s to the right one", t.Names()[first], t.Names()[c.Column], a.key, t.Section)
+			t.Fail(sheet.Absent, "the columns %q and %q could both be %s, and they differ; set %s.%[3]s to the right one, and %[4]s.%[3]s.times to the other if it multiplies that", t.Names()[first], t.Names()[c.Column], a.key, t.Section)
 		}
 	}
 	if a.times != sheet.Absent && present {
-		if present = !t.Missing(a.times); !present {
+		if t.Missing(a.times) {
 			return 0, false
 		}
 		amount *= t.Float(a.times)
@@ -169,6 +156,9 @@ func (a *amountReader) read(t *Table) (amount float64, present bool) {
 func (a *amountReader) cell(t *Table, c amountColumn) (x float64, has, valid bool) {
 	text := t.Cell(c.Column)
 	if a.match != nil {
+		if t.Aligned() && strings.HasSuffix(text, "+") {
+			t.Fail(c.Column, "%.40q has been cut short; export the file with separators, as sacct -P does", text)
+		}
 		found := a.match.FindStringSubmatch(text)
 		if found == nil {
 			return 0, false, true
@@ -252,7 +242,7 @@ func (a *amountReader) quantity(t *Table, c amountColumn, text string) (float64,
 			scale *= t.FloatOr(a.nodes, 1)
 		}
 	}
-	q, err := resource.ParseQuantity(strconv.FormatFloat(x, 'f', -1, 64) + suffix)
+	q, err := resource.ParseQuantity(formatAmount(x) + suffix)
 	return q.AsApproximateFloat64() * scale, ok && err == nil
 }
 
@@ -272,32 +262,6 @@ func (a *amountReader) byteSuffix(t *Table, text string, unit []string) string {
 		t.Fail(sheet.Absent, "%q counts in thousands if this file is from Kubernetes, as %q suggests, and else in 1,024s; set %s.kilo to 1000 or 1024", a.letterCell, text, t.Section)
 	}
 	return prefix + "i"
-}
-
-// judge counts an amount of no known unit, and whether it is too large to be cores or GB.
-func (a *amountReader) judge(t *Table, text string, x float64) {
-	const cores, gbPerCore = 1000, 200
-	a.bare++
-	if a.resource == Mem && x >= gbPerCore*max(t.Amounts[CPU], 1) || (a.resource == CPU || a.resource == GPU) && x >= cores {
-		if a.large++; a.large == 1 {
-			a.largeCell, a.largeLine = text, t.Line()
-		}
-	}
-}
-
-// checkUnits refuses a column of no known unit in which most amounts are implausibly large.
-func (t *Table) checkUnits() {
-	for _, a := range t.sizes {
-		if a.large*2 <= a.bare {
-			continue
-		}
-		unit, per := "thousandths", 1000
-		if a.resource == Mem {
-			unit, per = "MB", 1024
-		}
-		t.FailAt(a.largeLine, "%s: %s %s looks like %s; set %s.%s.per to %d if it is, or to 1 if it is not",
-			t.Names()[a.columns[0].Column], a.largeCell, UnitNames[a.resource], unit, t.Section, a.key, per)
-	}
 }
 
 // Request returns the size of the current row as that of a VM. An amount between two Quantities is

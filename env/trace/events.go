@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/vmsched/vmsched/internal/sheet"
@@ -33,7 +32,7 @@ func (r *reader) hasEvents() bool {
 	if isWord || isNumber || !r.sized || r.opts.events() || sheet.Fold(r.Names()[r.kind]) != "type" {
 		return true
 	}
-	r.uses[r.kind], r.keepUnsized, r.absent = "", false, append(r.absent, "release")
+	r.uses[r.kind], r.keepUnsized = "", false
 	return false
 }
 
@@ -95,7 +94,7 @@ func (r *reader) creates(coded *bool) (creates, known bool) {
 		return x == 0, true
 	}
 	if isNumber {
-		word = strconv.FormatFloat(x, 'f', -1, 64) // it may be written 1.0
+		word = formatAmount(x) // it may be written 1.0
 	}
 	switch creates, isWord := eventWords[strings.ToLower(word)]; {
 	case lists(create, word):

@@ -14,6 +14,7 @@ import (
 type filter struct {
 	column   sheet.Column
 	keeps    bool
+	optional bool
 	values   []string
 	patterns []*regexp.Regexp // for the values that have a star
 	seen     []bool
@@ -25,7 +26,7 @@ func (t *Table) findFilters() {
 			if len(rules[name]) == 0 {
 				continue // a later config has cleared it
 			}
-			f := filter{column: t.Find(key, name, ""), keeps: key == "where", values: rules[name], seen: make([]bool, len(rules[name]))}
+			f := filter{column: t.Find(key, name, ""), keeps: key == "where", optional: t.isOptional(name), values: rules[name], seen: make([]bool, len(rules[name]))}
 			for _, value := range f.values {
 				var pattern *regexp.Regexp
 				if strings.Contains(value, "*") {
@@ -60,7 +61,7 @@ func (t *Table) passes() bool {
 // checkFilters refuses a value to keep that no row has, which is most likely misspelt.
 func (t *Table) checkFilters() error {
 	for _, f := range t.filters {
-		if unseen := slices.Index(f.seen, false); f.keeps && unseen >= 0 {
+		if unseen := slices.Index(f.seen, false); f.keeps && !f.optional && unseen >= 0 {
 			return fmt.Errorf("%s: no row has %q in the column %s, which %s.where asks for", t.path, f.values[unseen], t.Names()[f.column], t.Section)
 		}
 	}

@@ -25,8 +25,8 @@ type Mapping struct {
 	Count     string              `yaml:"count,omitempty" doc:"The column that gives a row's number of copies."`
 	Where     map[string][]string `yaml:"where,omitempty" doc:"Keeps only the rows that have, in each column named, one of the values listed. A star stands for any text."`
 	Except    map[string][]string `yaml:"except,omitempty" doc:"Drops the rows that have, in any column named, one of the values listed."`
-	Optional  []string            `yaml:"optional,omitempty" doc:"Columns that other keys name, but that a file may lack."`
-	Thousands string              `yaml:"thousands,omitempty" doc:"The mark that sets off thousands in a number like 1,234 or 1.234: a comma or a point."`
+	Optional  []string            `yaml:"optional,omitempty" doc:"Columns that other keys name, but that a file may lack, as it may lack the values that where lists for them."`
+	Thousands string              `yaml:"thousands,omitempty" doc:"The mark that sets off thousands in a number like 1,234 or 1.234: a comma, a point, or any for both."`
 	Kilo      int                 `yaml:"kilo,omitempty" doc:"What the suffixes of 512M and 48G count in: 1024 as in Slurm, or 1000 as in Kubernetes. Unset means 1000 after a cell like 2Gi, and else 1024."`
 	Totals    string              `yaml:"totals,omitempty" choices:"auto,none" doc:"Whether rows of totals are looked for; unset means auto."`
 }
@@ -77,8 +77,8 @@ func (m *Mapping) validate(section string) error {
 	switch {
 	case len(keys) > Resources:
 		return fmt.Errorf("%s.extra names %d resources; the limit is %d", section, len(m.Extra), Resources-Extra)
-	case m.Thousands != "" && m.Thousands != "," && m.Thousands != ".":
-		return fmt.Errorf(`%s.thousands is %q; it must be "," or "." (spaces and apostrophes need no key)`, section, m.Thousands)
+	case !slices.Contains([]string{"", ",", ".", "any"}, m.Thousands):
+		return fmt.Errorf(`%s.thousands is %q; it must be ",", "." or any (spaces and apostrophes need no key)`, section, m.Thousands)
 	case m.Kilo != 0 && m.Kilo != 1000 && m.Kilo != 1024:
 		return fmt.Errorf("%s.kilo is %d; it must be 1000 or 1024", section, m.Kilo)
 	}

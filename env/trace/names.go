@@ -32,24 +32,9 @@ var resourceNames = [Extra]*regexp.Regexp{
 }
 
 var (
-	countNames     = regexp.MustCompile(`^(count|quantity|qty|copies|replicas|instances|(instance|worker|replica)s?(num|count)|(n|num|numberof)(instances|workers|replicas|copies))$`)
-	vmCountNames   = regexp.MustCompile(`^(vms|vmcount|(n|num|numberof|noof)vms)$`)
-	pmCountNames   = regexp.MustCompile(`^(units|(n|num|numberof|noof)?(hosts|nodes|servers|machines|pms)|(host|node|server|machine|pm)s?count)$`)
-	coresPerSocket = regexp.MustCompile(`coresper(cpu|socket|processor)`)
-	socketNames    = regexp.MustCompile(`^` + filler + `(cpu)?sockets?` + filler + `$`)
+	vmCountNames = regexp.MustCompile(`^(count|quantity|qty|copies|replicas|instances|workers|vms|(instance|worker|replica)s?(num|count)|vmcount|(n|num|numberof|noof)(instances|workers|replicas|copies|vms))$`)
+	pmCountNames = regexp.MustCompile(`^(count|quantity|qty|copies|(n|num|numberof|noof)?(hosts|nodes|servers|machines|pms)|(host|node|server|machine|pm)s?count)$`)
 )
-
-// lookalikes matches, for a key that found no column, the names that it should have been given.
-var lookalikes = map[string]*regexp.Regexp{
-	"mem":     regexp.MustCompile(`mem($|[^b])|^ram|ram$`),
-	"gpu":     regexp.MustCompile(`gpu|accelerator`),
-	"count":   regexp.MustCompile(`quantity|qty|replicas|copies|multiplicity|^(n|num|number|amount|cnt)$`),
-	"time":    regexp.MustCompile(`^(creat|submit|launch|arriv|start|begin|date)|(created|timestamp|date)$`),
-	"release": regexp.MustCompile(`^(end(s|ed|ing)?(at|on|ts|utc)?$|stop|finish|terminated|delet|destroy|removed|complet|depart)|deleted$|duration|lifetime|lifespan|elapsed|walltime`),
-}
-
-// aboutNotOf matches the names of columns that tell of a resource but do not hold its amount.
-var aboutNotOf = regexp.MustCompile(`model|type|spec|name|product|vendor|driver|index|id$|util|usage|used|percent|gpumem|gpuram|by$|reason`)
 
 // units maps the name of a unit, in lower case, to a number: for resources how many of it make a core,
 // a GB or a GPU, and for time its seconds.

@@ -12,7 +12,6 @@ const (
 	totalRow
 	unplaced
 	noCopies
-	copiedRow
 	otherEvent
 	negativeTime
 	unsorted
@@ -42,7 +41,6 @@ var oddityNotes = [oddities]string{
 	runningAtStart:    "VMs without a creation time, read as already running at time 0",
 	unplaced:          "VMs that are on no PM, skipped",
 	noCopies:          "rows with a count of 0, skipped",
-	copiedRow:         "rows with a count above 1, read as that many VMs",
 	otherEvent:        "events that neither create nor delete, ignored",
 	lifetimeSoFar:     "VMs with a lifetime but no deletion time, read as never deleted",
 	reusedID:          "ids used again after their deletion, read as new VMs",

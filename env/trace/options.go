@@ -78,7 +78,7 @@ func (r *reader) findColumns() {
 	case max(r.lifetime.Column, r.release.Column) == sheet.Absent && r.time.Column != sheet.Absent:
 		r.kind = r.Find("type", o.Type, typeNames)
 	}
-	if max(r.lifetime.Column, r.kind) != sheet.Absent || o.Lifetime != "" {
+	if r.lifetime.Column != sheet.Absent || o.Lifetime != "" {
 		r.absent = slices.DeleteFunc(r.absent, func(key string) bool { return key == "release" })
 	}
 	r.keepUnsized = r.kind != sheet.Absent

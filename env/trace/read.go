@@ -1,23 +1,31 @@
 package trace
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/vmsched/vmsched/internal/progress"
 	"github.com/vmsched/vmsched/internal/sheet"
 )
 
 // Read reads a trace in either Layout, or an inventory with no times. The trace is named after the
 // file, and its Notes tell of whatever was skipped or reinterpreted.
 func Read(path string, opts Options) (*Trace, error) {
+	return ReadContext(context.Background(), path, opts)
+}
+
+// ReadContext is Read that stops when ctx ends. Within a command, it shows its progress.
+func ReadContext(ctx context.Context, path string, opts Options) (*Trace, error) {
 	s, err := sheet.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	return read(path, s, opts)
+	return read(ctx, path, s, opts)
 }
 
 // alreadyRunning stands for the arrival of a VM with no creation time, until the start of the trace is known.
@@ -41,7 +49,7 @@ type reader struct {
 	sawOtherNumber           bool // than a date written as digits
 }
 
-func read(path string, s *sheet.Reader, opts Options) (*Trace, error) {
+func read(ctx context.Context, path string, s *sheet.Reader, opts Options) (*Trace, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
@@ -53,6 +61,15 @@ func read(path string, s *sheet.Reader, opts Options) (*Trace, error) {
 	t := &Trace{Name: strings.TrimSuffix(name, filepath.Ext(name)), Extras: opts.ExtraNames()}
 	r := &reader{Table: table, opts: opts, trace: t, previous: -Never, earliest: Never, last: -Never}
 	r.findColumns()
+	const steps = 1000
+	bar := progress.Start(ctx, "reading "+name, steps)
+	defer bar.Close()
+	r.pause = func() {
+		bar.Set(int64(r.Progress() * (steps - 1)))
+		if ctx.Err() != nil {
+			r.Fail(sheet.Absent, "reading was interrupted")
+		}
+	}
 	switch {
 	case !r.Next():
 	case r.hasEvents():
@@ -62,7 +79,7 @@ func read(path string, s *sheet.Reader, opts Options) (*Trace, error) {
 	}
 	r.checkTimes()
 	reading, err := r.Finish()
-	if err != nil {
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	t.Columns, t.Notes = reading.Columns, reading.Notes
@@ -70,7 +87,7 @@ func read(path string, s *sheet.Reader, opts Options) (*Trace, error) {
 		return nil, fmt.Errorf("%s: %s", path, strings.Join(append([]string{"no VM is created in this file"}, t.Notes...), "; "))
 	}
 	if slices.Contains(r.absent, "time") {
-		t.Notes = append(t.Notes, "no column of times was found, so the VMs arrive at time 0, in the order of their rows"+r.left())
+		t.Notes = append(t.Notes, "no column of times was found, so the VMs arrive at time 0, in the order of their rows"+left(r.Names(), r.uses))
 	}
 	if len(t.Releases) == 0 && opts.Release != Unread {
 		t.Notes = append(t.Notes, noDeletionsNote)

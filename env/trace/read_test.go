@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -29,7 +30,7 @@ func mapped(section string) (o Options) {
 }
 
 func readText(file string, opts Options) (*Trace, error) {
-	return read("f.csv", sheet.NewReader("f.csv", strings.NewReader(file)), opts)
+	return read(context.Background(), "f.csv", sheet.NewReader("f.csv", strings.NewReader(file)), opts)
 }
 
 func parse(t *testing.T, file string, opts Options) *Trace {
@@ -72,7 +73,7 @@ var rules = []struct{ name, file, story, note string }{
 	{"a word for a lifetime", rowHeader + "a,1,1,0,NA\n", "+a@0", "placeholders, read as never deleted: 1"},
 	{"a short row", rowHeader + "a,1,1,0\n", "+a@0", "end before their lifetime"},
 	{"a request of zero", rowHeader + "a,0,0,0,\n", "+a@0", "no CPU or no memory, kept: 1"},
-	{"a request larger than any PM", rowHeader + "a,900,90000,0,\n", "+a@0", ""},
+	{"a request larger than any PM", rowHeader + "a,901,9000,0,\n", "+a@0", ""},
 	{"a very fine amount", rowHeader + "a,0.333333,1,0,\n", "+a@0", "rounded"},
 	{"an empty GPU cell", "id,cpu,mem,gpu,at,lt\na,1,1,,0,\n", "+a@0", ""},
 	{"a row that uses an id again", rowHeader + "a,1,1,0,5\na,1,1,5,\n", "+a@0 -a@5 +a@5", "as new VMs: 1 (first on line 3)"},
@@ -185,6 +186,9 @@ func FuzzRead(f *testing.F) {
 	}
 	for _, refusal := range refusals {
 		f.Add(refusal.file)
+	}
+	for _, export := range exports {
+		f.Add(export.file)
 	}
 	f.Add("\ufeffTitle\r\nID;CPU;Mem;GPU;At;LT\r\n\"=a\"\"\";0,5;1.024,5;1;31.01.2024 10:00;1e3\r\n")
 	f.Fuzz(func(t *testing.T, file string) {

@@ -16,9 +16,6 @@ func (r *reader) readRows() {
 		}
 		vm := VM{Arrival: arrival, Release: r.releaseTime(arrival), Flavor: r.flavor(), Terms: r.termSet.add(r.Terms())}
 		r.checkRequest(vm.Flavor, r.Line())
-		if r.Copies > 1 {
-			r.tally.add(copiedRow, r.Line())
-		}
 		for nth := 0; nth < r.Copies && r.Err() == nil; nth++ {
 			vm.Released = int32(len(t.VMs)) // until the VMs are in order, it holds the row
 			t.VMs = keep(r, t.VMs, vm, nth)

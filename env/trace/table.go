@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,14 +39,19 @@ type Table struct {
 	ids        []sheet.Column
 	count      sheet.Column
 	sizes      []amountReader
+	doubts     []doubt
+	subject    Subject
 	filters    []filter
 	terms      termReader
 	totals     totalFinder
 	tally      tally
 	notes      []string
+	pause      func() // if not nil, it is called every few thousand lines
 
 	sized       bool // the current row has a size
 	keepUnsized bool
+	begun       bool
+	copied      bool // some row has stood for several
 }
 
 // Reading tells how a file was read.
@@ -73,7 +79,7 @@ func newTable(path string, s *sheet.Reader, m *Mapping, section string, subject 
 		return nil, err
 	}
 	s.Worksheet, s.Thousands, s.Section = m.Sheet, m.Thousands, section
-	t := &Table{Reader: s, path: path, mapping: m, totals: totalFinder{time: sheet.Absent}}
+	t := &Table{Reader: s, path: path, mapping: m, subject: subject, totals: totalFinder{time: sheet.Absent}}
 	if len(m.Columns) > 0 {
 		_ = s.NoHeader(m.Columns...) // s keeps the error
 	} else {
@@ -85,7 +91,7 @@ func newTable(path string, s *sheet.Reader, m *Mapping, section string, subject 
 	t.uses, t.headerLine = make([]string, len(s.Names())), max(s.Line(), 1)
 	t.findSizes()
 	t.findIDs([...]string{VMRows: vmNames, PMRows: pmNames}[subject])
-	t.findCount(subject)
+	t.findCount()
 	t.findFilters()
 	return t, s.Err()
 }
@@ -105,8 +111,8 @@ func (t *Table) Find(key, chosen, usual string) sheet.Column {
 	c := sheet.Absent
 	switch {
 	case strings.EqualFold(chosen, Unread) || t.Err() != nil:
-	case slices.ContainsFunc(t.mapping.Optional, func(name string) bool { return chosen != "" && sheet.Fold(name) == sheet.Fold(chosen) }):
-		c = t.Column(chosen)
+	case chosen != "" && t.isOptional(chosen):
+		c = t.exactly(chosen)
 	case chosen != "" && len(sheet.Find(t.Names(), chosen)) == 0:
 		t.lacks(key, chosen)
 	case chosen != "":
@@ -119,9 +125,14 @@ func (t *Table) Find(key, chosen, usual string) sheet.Column {
 	return t.use(key, c)
 }
 
-// exactly tells apart names that differ only in their signs, such as "Memory" and "Memory %".
+func (t *Table) isOptional(column string) bool {
+	return len(sheet.Find(t.mapping.Optional, column)) > 0 || slices.Contains(t.mapping.Optional, column)
+}
+
+// exactly is Column, but it tells apart names that differ only in their signs, such as "Memory" and "Memory %".
 func (t *Table) exactly(name string) sheet.Column {
-	if c := slices.Index(t.Names(), name); c >= 0 && !slices.Contains(t.Names()[c+1:], name) {
+	first, _, _ := strings.Cut(name, "|")
+	if c := slices.Index(t.Names(), first); c >= 0 && !slices.Contains(t.Names()[c+1:], first) {
 		return sheet.Column(c)
 	}
 	return t.Column(name)
@@ -160,10 +171,11 @@ func (t *Table) findIDs(usual string) {
 	}
 }
 
-func (t *Table) findCount(subject Subject) {
+func (t *Table) findCount() {
+	pattern := [...]*regexp.Regexp{VMRows: vmCountNames, PMRows: pmCountNames}[t.subject]
 	var usual []string
-	for _, name := range t.Names() {
-		if name = sheet.Fold(name); countNames.MatchString(name) || subject == VMRows && vmCountNames.MatchString(name) || subject == PMRows && pmCountNames.MatchString(name) {
+	for c, name := range t.Names() {
+		if t.uses[c] == "" && pattern.MatchString(sheet.Fold(name)) {
 			usual = append(usual, name)
 		}
 	}
@@ -175,13 +187,25 @@ func (t *Table) findCount(subject Subject) {
 
 // Next moves to the next row that passes the filters, has a size and is not one of totals.
 func (t *Table) Next() bool {
+	if !t.begun {
+		t.begun = true
+		t.findDoubts()
+	}
 	for t.Reader.Next() {
+		if t.pause != nil && t.Line()%4096 == 0 {
+			t.pause()
+		}
 		if !t.passes() {
 			continue
 		}
 		if t.totals.labelled(t) {
 			t.tally.add(totalRow, t.Line())
 			continue
+		}
+		for _, d := range t.doubts {
+			if d.matters(t.Cell(d.column)) {
+				t.Fail(d.column, "%s", d.refusal)
+			}
 		}
 		t.readSizes()
 		t.readCopies()
@@ -194,6 +218,7 @@ func (t *Table) Next() bool {
 		case t.Copies == 0:
 			t.tally.add(noCopies, t.Line())
 		default:
+			t.copied = t.copied || t.Copies > 1
 			return true
 		}
 	}
@@ -251,7 +276,6 @@ func isPlaceholder(cell string) bool {
 
 // Finish makes the checks that need the whole file, and tells how it was read.
 func (t *Table) Finish() (Reading, error) {
-	t.checkLookalikes()
 	t.checkUnits()
 	t.totals.check(t)
 	if t.Err() != nil {
@@ -261,44 +285,39 @@ func (t *Table) Finish() (Reading, error) {
 		return Reading{}, err
 	}
 	if slices.Contains(t.absent, ResourceNames[Mem]) {
-		t.notes = append(t.notes, "no column of memory was found, so memory sets no limit"+t.left())
+		t.notes = append(t.notes, "no column of memory was found, so memory sets no limit"+left(t.Names(), t.uses))
 	}
-	var taken []string
-	for c, keys := range t.uses {
-		if keys != "" {
-			taken = append(taken, fmt.Sprintf("%q for %s", t.Names()[c], keys))
-		}
-	}
-	columns := "took " + strings.Join(taken, ", ") + t.left()
+	columns := DescribeColumns(t.Names(), t.uses)
 	if t.Worksheet != "" {
 		columns = fmt.Sprintf("in the sheet %q, %s", t.Worksheet, columns)
+	}
+	if t.copied && t.mapping.Count == "" && sheet.Fold(t.Names()[t.count]) != "count" {
+		t.notes = append(t.notes, fmt.Sprintf("the column %q is read as each row's number of copies; %s.count names another, or none", t.Names()[t.count], t.Section))
 	}
 	return Reading{Name: t.path, Columns: columns, Notes: append(t.notes, t.tally.notes()...)}, nil
 }
 
-// left names the columns that no key reads, as the end of a sentence.
-func (t *Table) left() string {
-	var names []string
-	for c, name := range t.Names() {
-		if t.uses[c] == "" && name != "" {
-			names = append(names, strconv.Quote(name))
+// DescribeColumns returns the Columns of a Reading. uses holds, for each name, the keys that read it.
+func DescribeColumns(names, uses []string) string {
+	var taken []string
+	for c, keys := range uses {
+		if keys != "" {
+			taken = append(taken, fmt.Sprintf("%q for %s", names[c], keys))
 		}
 	}
-	if len(names) == 0 {
-		return ""
-	}
-	return "; left " + strings.Join(names, ", ")
+	return "took " + strings.Join(taken, ", ") + left(names, uses)
 }
 
-// checkLookalikes refuses to leave a column unread whose name suggests a key that found none.
-func (t *Table) checkLookalikes() {
-	for _, key := range t.absent {
-		for c, name := range t.Names() {
-			folded, _ := units{}.cut(name)
-			if like := lookalikes[key]; like != nil && t.uses[c] == "" && like.MatchString(folded) && !aboutNotOf.MatchString(folded) {
-				other := map[string]string{"release": " (or trace.lifetime)"}[key]
-				t.FailAt(t.headerLine, "the column %q would be left unread; set %s.%s%s to it, or to none", name, t.Section, key, other)
-			}
+// left names the columns that no key reads, as the end of a sentence.
+func left(names, uses []string) string {
+	var unread []string
+	for c, name := range names {
+		if uses[c] == "" && name != "" {
+			unread = append(unread, strconv.Quote(name))
 		}
 	}
+	if len(unread) == 0 {
+		return ""
+	}
+	return "; left " + strings.Join(unread, ", ")
 }

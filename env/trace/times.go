@@ -108,7 +108,7 @@ func (r *reader) instant(c TimeColumn) Time {
 	}
 	date, ok := r.Date(c.Column)
 	switch {
-	case ok && (date.Year() <= 1 || date.Year() >= 2999):
+	case ok && (date.Year() <= 1 || date.Year() >= 2999 || date.Unix() == 0 && c == r.release):
 		return Never
 	case !ok && r.sawDates:
 		r.Fail(c.Column, "%.40q is not a date like the times above it%s", cell, r.neverHint(c))
@@ -145,7 +145,7 @@ func (r *reader) stillRuns(c TimeColumn) bool {
 
 // checkTimes refuses numbers that would be read as seconds but are more likely dates.
 func (r *reader) checkTimes() {
-	if !r.sawNumber || r.time.unit != 0 || r.earliest == Never {
+	if !r.sawNumber || r.time.unit != 0 || r.last == -Never {
 		return
 	}
 	switch {

@@ -16,6 +16,11 @@ type totalFinder struct {
 	sinceSum sums         // of the rows since the last one of totals
 	unnamed  bool         // some row that was kept has no id
 	suspect  int          // the line of the last row, if it may hold the sums of those above
+
+	// The first row, if it has neither an id nor a time, and the sums of the rows that have one.
+	first      [Resources]float64
+	firstLine  int
+	belowFirst sums
 }
 
 // sums holds the cores and the memory of some rows, counting each row once and as often as it stands.
@@ -32,21 +37,21 @@ func (s *sums) add(t *Table) {
 	}
 }
 
-// equal reports whether the current row has these sums, as a report would round them.
-func (s *sums) equal(t *Table) bool {
+// equal reports whether a row with the given amounts has these sums, as a report would round them.
+func (s *sums) equal(amounts [Resources]float64) bool {
 	near := func(sum [2]float64) bool {
-		return math.Abs(sum[CPU]-t.Amounts[CPU]) <= sum[CPU]/200 && math.Abs(sum[Mem]-t.Amounts[Mem]) <= sum[Mem]/200
+		return math.Abs(sum[CPU]-amounts[CPU]) <= sum[CPU]/200 && math.Abs(sum[Mem]-amounts[Mem]) <= sum[Mem]/200
 	}
 	return s.rows > 1 && (near(s.once) || near(s.copies))
 }
 
-var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?total[es]?|sum|summe|gesamt|totaal|合计|总计|итого)(\s*:|\s+\(.*)?$`)
+var totalLabel = regexp.MustCompile(`(?i)^(((grand |sub-?)?total[es]?|summe|gesamt|totaal|合计|总计|итого)([\s:].*)?|sum:?|average:?|overall:?)$`)
 
 // labelled reports whether the current row calls itself one of totals, in its first cell or its id.
 func (f *totalFinder) labelled(t *Table) bool {
 	says := func(c sheet.Column) bool {
 		cell := t.Cell(c)
-		return len(cell) >= 3 && (strings.IndexByte("TtSsGg", cell[0]) >= 0 || cell[0] >= 0x80) && totalLabel.MatchString(cell)
+		return len(cell) >= 3 && (strings.IndexByte("TtSsGgAaOo", cell[0]) >= 0 || cell[0] >= 0x80) && totalLabel.MatchString(cell)
 	}
 	if t.mapping.Totals == Unread || !says(0) && !slices.ContainsFunc(t.ids, says) {
 		return false
@@ -58,17 +63,30 @@ func (f *totalFinder) labelled(t *Table) bool {
 // unlabelled reports whether the current row holds totals: it is the first without an id, and it has the
 // sums of the rows above or more. Where ids cannot tell, check refuses a last row that has those sums.
 func (f *totalFinder) unlabelled(t *Table) bool {
-	named := slices.ContainsFunc(t.ids, t.Has)
-	f.suspect = 0
-	if !named && t.mapping.Totals != Unread {
+	if t.mapping.Totals == Unread {
+		return false
+	}
+	named, timed := slices.ContainsFunc(t.ids, t.Has), t.Has(f.time)
+	if !named && !f.unnamed {
 		exceeds := f.sum.rows > 1 && t.Amounts[CPU] >= f.sum.once[CPU] && t.Amounts[Mem] >= f.sum.once[Mem]
-		if !f.unnamed && (exceeds || f.sum.equal(t) || f.sinceSum.equal(t)) {
+		if exceeds && !timed || f.sum.equal(t.Amounts) || f.sinceSum.equal(t.Amounts) {
 			f.sinceSum = sums{}
 			return true
 		}
-		if f.sum.equal(t) && !t.Has(f.time) && (f.sum.rows > 2 || f.time != sheet.Absent || !t.Has(0)) {
+	}
+	f.suspect = 0
+	if !timed && f.sum.equal(t.Amounts) {
+		// Small lists have such rows by chance, so it takes a second sign.
+		long, lacksCell := f.sum.rows > 2, f.time != sheet.Absent || !t.Has(0)
+		if long && lacksCell || !named && (long || lacksCell) {
 			f.suspect = t.Line()
 		}
+	}
+	switch {
+	case f.sum.rows == 0 && !named && !timed:
+		f.first, f.firstLine = t.Amounts, t.Line()
+	case named || timed:
+		f.belowFirst.add(t)
 	}
 	f.unnamed = f.unnamed || !named
 	f.sum.add(t)
@@ -77,7 +95,10 @@ func (f *totalFinder) unlabelled(t *Table) bool {
 }
 
 func (f *totalFinder) check(t *Table) {
+	if f.firstLine > 0 && f.belowFirst.equal(f.first) {
+		f.suspect = f.firstLine
+	}
 	if f.suspect > 0 {
-		t.FailAt(f.suspect, "this looks like a row of totals, since it has the sums of the rows above; delete it, or set %s.totals to none", t.Section)
+		t.FailAt(f.suspect, "this looks like a row of totals, since it has the sums of the other rows; delete it, or set %s.totals to none", t.Section)
 	}
 }

@@ -102,7 +102,7 @@ func (t *Trace) sizeCells() (names []string, cells [][]string) {
 		}
 		names = append(names, sheet.Literal(t.ResourceName(r)))
 		for f, size := range t.Flavors {
-			cells[f] = append(cells[f], strconv.FormatFloat(size[r].Float(), 'f', -1, 64))
+			cells[f] = append(cells[f], formatAmount(size[r].Float()))
 		}
 	}
 	return names[Mem+1:], cells
@@ -146,6 +146,8 @@ func (t *Trace) idsPair() bool {
 	}
 	return true
 }
+
+func formatAmount(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 
 func formatSeconds(t Time) string {
 	if t%Second == 0 {

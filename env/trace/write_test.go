@@ -17,7 +17,7 @@ func written(t *testing.T, tr *Trace, layout Layout) string {
 
 func rewritten(t *testing.T, tr *Trace, layout Layout) *Trace {
 	t.Helper()
-	return parse(t, written(t, tr, layout), Options{})
+	return parse(t, written(t, tr, layout), mapped("{cpu: {per: 1}, mem: {per: 1}, time_unit: 1}"))
 }
 
 func TestBothLayoutsGiveBackTheSameTrace(t *testing.T) {

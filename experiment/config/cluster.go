@@ -34,11 +34,8 @@ type Cluster struct {
 	Nodes      *NodeList  `yaml:"nodes,omitempty" doc:"A file with a row for each PM, in place of groups."`
 	State      *StateFile `yaml:"state,omitempty" doc:"A file with a row for each VM that is running."`
 
-	// Reading tells how the node list was read, if one was.
-	Reading trace.Reading `yaml:"-"`
-
-	extras  []string // the names of the trace's extra resources, by position
-	sources []string // the files that resolve has read, which the settings no longer name
+	extras   []string // the names of the trace's extra resources, by position
+	readings []trace.Reading
 }
 
 func defaultCluster() Cluster {
@@ -77,7 +74,7 @@ func (c *Cluster) complete(d *settings.Decoder) error {
 	} else if len(c.Names) > 0 && d.LastLayer("cluster_args.N") < named {
 		c.N = len(c.Names)
 	}
-	if err := c.resolvePower(c.Power); err != nil {
+	if err := c.Power.resolve(c); err != nil {
 		return err
 	}
 	_, err := c.Layout()
@@ -97,7 +94,7 @@ func (c *Cluster) resolveGroups(d *settings.Decoder, layer int) error {
 		g := &c.Groups[i]
 		g.Count = cmp.Or(g.Count, len(g.Names), 1)
 		if len(g.Names) > 0 {
-			names = slices.Concat(names, make([]string, total-len(names)), g.Names)
+			names = append(append(names, make([]string, total-len(names))...), g.Names...)
 		}
 		switch total += g.Count; {
 		case total > maxPMs:
@@ -108,7 +105,7 @@ func (c *Cluster) resolveGroups(d *settings.Decoder, layer int) error {
 			return fmt.Errorf("groups[%d] has more names than its count", i)
 		}
 		g.Names = nil
-		if err := c.resolvePower(g.Power); err != nil {
+		if err := g.Power.resolve(c); err != nil {
 			return err
 		}
 	}
@@ -121,12 +118,8 @@ func (c *Cluster) resolveGroups(d *settings.Decoder, layer int) error {
 	return nil
 }
 
-func (c *Cluster) resolvePower(p *Power) error {
-	if p != nil && p.Profile != "" {
-		c.sources = append(c.sources, string(p.Profile))
-	}
-	return p.resolve()
-}
+// Readings tells how each file that describes the cluster was read: its node list and its power profiles.
+func (c *Cluster) Readings() []trace.Reading { return slices.Clone(c.readings) }
 
 func (c *Cluster) numaNodes() int {
 	if c.DoubleNUMA {

@@ -179,7 +179,7 @@ func (c *Config) SimulatorOn(t *trace.Trace) (*env.Simulator, error) {
 	if err != nil {
 		return nil, err
 	}
-	scenario.Readings = []trace.Reading{c.Cluster.Reading}
+	scenario.Readings = c.Cluster.Readings()
 	if state, err := c.ReadState(); err != nil {
 		return nil, err
 	} else if state != nil {

@@ -67,7 +67,7 @@ func (c *Cluster) readNodes() error {
 	}
 	defer t.Close()
 	r, rows, pms := newNodeReader(t, c), 0, 0
-	c.Groups, c.sources = nil, append(c.sources, path)
+	c.Groups = nil
 	for t.Next() {
 		if n.First > 0 && rows == n.First {
 			continue
@@ -79,9 +79,11 @@ func (c *Cluster) readNodes() error {
 		}
 		c.Groups = appendGroup(c.Groups, r.group())
 	}
-	if c.Reading, err = t.Finish(); err != nil {
+	reading, err := t.Finish()
+	if err != nil {
 		return err
 	}
+	c.readings = append(c.readings, reading)
 	if needed := max(n.First, 1); rows < needed {
 		return fmt.Errorf("%s: %d rows are chosen, and the cluster needs %d", path, rows, needed)
 	}

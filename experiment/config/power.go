@@ -43,8 +43,8 @@ type PowerPoint struct {
 
 const defaultTolerance = 0.05
 
-// resolve reads the profile into the points. A nil Power stands for no model.
-func (p *Power) resolve() error {
+// resolve reads the profile into the points, and lists it in c. A nil Power stands for no model.
+func (p *Power) resolve(c *Cluster) error {
 	if p == nil {
 		return nil
 	}
@@ -54,13 +54,14 @@ func (p *Power) resolve() error {
 	if p.Profile == "" {
 		return nil
 	}
-	points, err := energy.ReadPoints(string(p.Profile))
+	points, reading, err := energy.ReadPoints(string(p.Profile))
 	if err != nil {
 		return err
 	}
 	if _, err := energy.NewProfile(points, *p.Tolerance); err != nil {
 		return fmt.Errorf("%s: %w", p.Profile, err)
 	}
+	c.readings = append(c.readings, reading)
 	p.Profile, p.Points = "", make([]PowerPoint, len(points))
 	for i, point := range points {
 		u := point.Utilization

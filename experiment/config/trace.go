@@ -1,7 +1,7 @@
 package config
 
 import (
-	"slices"
+	"context"
 
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/env/trace/catalog"
@@ -20,7 +20,10 @@ type Trace struct {
 }
 
 // Read reads or synthesises the trace, before its load is multiplied.
-func (t *Trace) Read() (*trace.Trace, error) {
+func (t *Trace) Read() (*trace.Trace, error) { return t.ReadContext(context.Background()) }
+
+// ReadContext is Read that stops when ctx ends. Within a command, it shows its progress.
+func (t *Trace) ReadContext(ctx context.Context) (*trace.Trace, error) {
 	if t.Path == "" {
 		made := t.Synthetic.Synthesize(t.Seed, t.VMs)
 		made.Extras = t.ExtraNames()
@@ -30,13 +33,16 @@ func (t *Trace) Read() (*trace.Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return trace.Read(path, t.Options)
+	return trace.ReadContext(ctx, path, t.Options)
 }
 
 // Sources returns every file that the config reads or has read, with fetched names resolved. Unlike
 // Files, it has the node list and the power profiles, which Load has replaced by their contents.
 func (c *Config) Sources() []string {
-	paths := slices.Clone(c.Cluster.sources)
+	var paths []string
+	for _, read := range c.Cluster.Readings() {
+		paths = append(paths, read.Name)
+	}
 	for _, name := range c.Files() {
 		if path, err := catalog.Resolve(*name); err == nil { // a name that has not been fetched has no file
 			paths = append(paths, path)

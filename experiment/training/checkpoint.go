@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/vmsched/vmsched/agents"
+	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/internal/safetensors"
 	"github.com/vmsched/vmsched/internal/settings"
@@ -151,7 +152,9 @@ func (r *run) checkIdentity(saved identity) error {
 		if change.Key == "agent.name" {
 			return errors.New(change.String())
 		}
-		if !slices.Contains(mayChange, change.Key) {
+		// The keys that map a trace's file matter only through its digest.
+		maps := slices.ContainsFunc(settings.Describe(trace.Options{}), func(k settings.Key) bool { return "trace."+k.Name == change.Key })
+		if !maps && !slices.Contains(mayChange, change.Key) {
 			differences = append(differences, change.String())
 		}
 	}

@@ -3,10 +3,13 @@ package sheet
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/vmsched/vmsched/internal/workbook"
 )
 
 // Column is the position of a column in a file.
@@ -59,22 +62,10 @@ func (r *Reader) NoHeader(names ...string) error {
 
 // start chooses the separator that gives the best of the top rows, and returns the number of rows above that one.
 func (r *Reader) start(score func(cells []string) int) (above int) {
-	if r.err != nil {
-		return 0
-	}
-	head, _ := r.text.Peek(MaxLine) // Next meets any error again
-	if bytes.HasPrefix(head, []byte("PK\x03\x04")) {
-		var text bytes.Buffer
-		if err := r.workbookText(&text); err != nil {
-			r.err = fmt.Errorf("%s: cannot be read as an .xlsx workbook: %w", r.name, err)
-		}
-		head, r.text, r.marks[point].proven = text.Bytes(), bufio.NewReader(&text), true
-	} else if r.Worksheet = ""; bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 {
-		r.err = fmt.Errorf("%s: not a text file; save it as CSV in UTF-8, or as .xlsx", r.name)
-	}
-	best := 0
+	head, best := r.head(), 0
 	for _, separator := range separators {
-		if separator[0] == ' ' && !r.Aligned() && len(r.cells) > 1 && best >= named {
+		spaced := separator[0] == ' '
+		if spaced && !r.Aligned() && len(r.cells) > 1 && best >= named {
 			break // spaces are in every file, so they separate only where nothing else does
 		}
 		next := split(bytes.NewReader(head), separator)
@@ -83,17 +74,37 @@ func (r *Reader) start(score func(cells []string) int) (above int) {
 			if err != nil {
 				break
 			}
-			if filled(cells) > 0 && (r.cells == nil || score(cells) > best && (separator[0] != ' ' || score(cells) >= named)) {
-				best, above, r.separator, r.cells = score(cells), row, separator, slices.Clone(cells)
+			if points := score(cells); filled(cells) > 0 && (r.cells == nil || points > best && (!spaced || points >= named)) {
+				best, above, r.separator, r.cells = points, row, separator, slices.Clone(cells)
 			}
 		}
 	}
-	if r.cells == nil {
+	if best < named && slices.Contains(head, 0) {
+		r.FailAt(1, "not a text file; save it as CSV in UTF-8, or as .xlsx")
+	} else if r.cells == nil {
 		r.FailAt(1, "no header: the file is empty, or its first row is over %d bytes long", MaxLine)
-		return 0
 	}
-	r.next = split(r.text, r.separator)
+	r.next = split(r.text, cmp.Or(r.separator, ","))
 	return above
+}
+
+// head returns the start of the text, without taking it. A workbook becomes text here.
+func (r *Reader) head() []byte {
+	if r.err != nil {
+		return nil
+	}
+	head, _ := r.text.Peek(MaxLine) // Next meets any error again
+	if !bytes.HasPrefix(head, []byte(workbook.Magic)) {
+		r.Worksheet = ""
+		return head
+	}
+	var text bytes.Buffer
+	name, err := workbook.WriteCSV(&text, r.text, r.Worksheet)
+	if err != nil {
+		r.err = fmt.Errorf("%s: cannot be read as an .xlsx workbook: %w", r.name, err)
+	}
+	r.Worksheet, r.text, r.marks[point].proven = name, bufio.NewReader(&text), true
+	return text.Bytes()
 }
 
 // Aligned reports whether spaces separate the cells.

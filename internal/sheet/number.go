@@ -84,7 +84,7 @@ func (r *Reader) isDecimal(c Column, mark string) bool {
 	this := &r.marks[strings.Index(".,", mark)]
 	switch {
 	case r.Thousands != "":
-		return mark != r.Thousands
+		return mark != r.Thousands && r.Thousands != "any"
 	case mark == "," && r.separator == "," && r.marks[point].proven && !this.proven:
 		return false
 	case this.text == "":

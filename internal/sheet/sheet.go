@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -29,7 +30,7 @@ const (
 type Reader struct {
 	// Worksheet names the sheet of a workbook. If it is empty, it becomes that of the first.
 	Worksheet string
-	Thousands string // the mark that sets off thousands, if it is known
+	Thousands string // the mark that sets off thousands, or "any" for both, if it is known
 	DateOrder DateOrder
 	Section   string // where a config sets those three, for errors; empty if nowhere
 
@@ -99,7 +100,7 @@ func (r *Reader) Next() bool {
 			r.FailAt(line, "%v", err)
 		case n > len(r.header):
 			r.FailAt(line, "the row has %d cells but the header has %d; quote any cell that holds %q", n, len(r.header), r.separator)
-		case n > 0:
+		case n > 0 && !slices.Equal(cells, r.header): // files that are joined repeat their header
 			r.cells, r.line = cells, line
 			return true
 		}
@@ -124,10 +125,11 @@ func (r *Reader) Err() error { return r.err }
 
 // Fail records an error in column c of the current row, unless there is one already.
 func (r *Reader) Fail(c Column, format string, args ...any) {
+	cause := fmt.Sprintf(format, args...) + r.doubt()
 	if c != Absent {
-		format, args = "%s: "+format, append([]any{r.header[c]}, args...)
+		cause = r.header[c] + ": " + cause
 	}
-	r.FailAt(r.line, "%s%s", fmt.Sprintf(format, args...), r.doubt())
+	r.FailAt(r.line, "%s", cause)
 }
 
 // FailAt is Fail for a whole row, on any line.

@@ -28,14 +28,22 @@ var paddedQuote = regexp.MustCompile(`" +([,;\t|]|$)`)
 func newLines(text io.Reader) *lines {
 	l := &lines{Scanner: bufio.NewScanner(text)}
 	l.Buffer(nil, MaxLine)
-	l.Split(func(data []byte, atEnd bool) (int, []byte, error) {
-		size, line, err := bufio.ScanLines(data, atEnd || bytes.IndexByte(data[:max(len(data)-1, 0)], '\r') >= 0 && bytes.IndexByte(data, '\n') < 0)
-		if end := bytes.IndexByte(line, '\r'); end >= 0 {
-			return end + 1, line[:end], nil
-		}
-		return size, line, err
-	})
+	l.Split(scanLine)
 	return l
+}
+
+// scanLine is bufio.ScanLines for lines that may also end in a lone carriage return.
+func scanLine(data []byte, atEnd bool) (size int, line []byte, err error) {
+	if size, line, err = bufio.ScanLines(data, atEnd); size == 0 {
+		line = data[:max(len(data)-1, 0)] // a line feed may follow the last byte
+	}
+	if end := bytes.IndexByte(line, '\r'); end >= 0 {
+		return end + 1, line[:end], nil
+	}
+	if size == 0 {
+		return 0, nil, nil
+	}
+	return size, line, err
 }
 
 func (l *lines) next() ([]byte, error) {
