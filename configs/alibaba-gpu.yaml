@@ -1,6 +1,6 @@
 # The pods of Alibaba's cluster-trace-gpu-v2023 (Weng et al., USENIX ATC 2023) on five of its types
 # of node, which the trace fills. See docs/clusters.md.
-# Give the pods with -trace openb_pod_list_default.csv.
+# Give the pods with -trace openb-pods-default, after vmsched trace fetch.
 cluster_args:
   double_numa: false
   nodes: {labels: model} # for a list given with -nodes

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"strconv"
 
 	"github.com/vmsched/vmsched/internal/sheet"
 )
@@ -78,7 +78,9 @@ func (f *form[T]) appendRows(all []T) ([]T, error) {
 	}
 	before := len(all)
 	for s.Next() {
-		s.RefuseTotal()
+		if strings.EqualFold(s.Cell(0), "total") {
+			s.Fail(sheet.Absent, "this looks like a row of totals; delete it, or rename it if it is not")
+		}
 		f.Name, f.Count, f.Cores = cmp.Or(s.Text(name), entry.Name), intOr(s, count, entry.Count), intOr(s, cores, entry.Cores)
 		for i, c := range columns {
 			if *f.numbers[i].value = defaults[i]; required[i] || s.Has(c) {

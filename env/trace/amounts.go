@@ -12,8 +12,18 @@ import (
 	"github.com/vmsched/vmsched/internal/sheet"
 )
 
-// maxAmount, in cores, GB or GPUs, keeps sums of requests far from overflow.
-const maxAmount = 1_000_000
+const (
+	// maxAmount, in cores, GB or GPUs, keeps sums of requests far from overflow.
+	maxAmount = 1_000_000
+	gb        = 1 << 30 // bytes
+	maxKnown  = 1 << 14
+)
+
+// quantity is what a cell with a unit says.
+type quantity struct {
+	amount float64
+	each   string // "c" if it is for each core, and "n" for each node
+}
 
 // amountReader reads the amounts of one resource.
 type amountReader struct {
@@ -25,8 +35,9 @@ type amountReader struct {
 	times      sheet.Column
 	nodes      sheet.Column // Slurm's number of nodes, for memory given per node
 	match      *regexp.Regexp
-	kubernetes bool   // a cell has had a suffix like Gi
-	letterCell string // the first with a suffix like G that was read in 1,024s for want of better knowledge
+	known      map[string]quantity // cells repeat, and parsing them is slow
+	kubernetes bool                // a cell has had a suffix like Gi
+	letterCell string              // the first with a suffix like G that was read in 1,024s for want of better knowledge
 	// Of the cells with no known unit: how many there are, how many are implausibly large, and the first of those.
 	bare, large, largeLine int
 	largeCell              string
@@ -70,7 +81,7 @@ func (t *Table) findSizes() {
 
 // newAmountReader reads the given columns, or else the one that m names.
 func (t *Table) newAmountReader(resource int, key string, m Measure, columns []sheet.Column) amountReader {
-	a := amountReader{Measure: m, resource: resource, key: key, times: sheet.Absent}
+	a := amountReader{Measure: m, resource: resource, key: key, times: sheet.Absent, known: map[string]quantity{}}
 	a.nodes = append(sheet.Find(t.Names(), "nnodes|allocnodes|reqnodes"), sheet.Absent)[0]
 	for _, c := range columns {
 		t.use(key, c)
@@ -174,11 +185,11 @@ func (a *amountReader) cell(t *Table, c amountColumn) (x float64, has, valid boo
 		return 0, text == "<none>", true // kubectl's word for a request that is not made
 	}
 	if !a.isList(t, text) {
-		x, valid = a.quantity(t, c, text)
+		x, valid = a.amount(t, c, text)
 		return x, true, valid
 	}
 	for part := range strings.SplitSeq(text, ",") {
-		amount, valid := a.quantity(t, c, strings.TrimSpace(part))
+		amount, valid := a.amount(t, c, strings.TrimSpace(part))
 		if !valid && part != "<none>" {
 			return 0, true, false
 		}
@@ -205,9 +216,8 @@ var (
 	byteUnit = regexp.MustCompile(`(?i)^([kmgtp]?)(i?)(b|bytes?)?([cn]?)$`)
 )
 
-// quantity reads a number that may have a unit.
-func (a *amountReader) quantity(t *Table, c amountColumn, text string) (float64, bool) {
-	const gb = 1 << 30
+// amount reads a number that may have a unit.
+func (a *amountReader) amount(t *Table, c amountColumn, text string) (float64, bool) {
 	if x, ok := t.Number(c.Column, text); ok {
 		switch {
 		case c.per != 0:
@@ -218,9 +228,26 @@ func (a *amountReader) quantity(t *Table, c amountColumn, text string) (float64,
 		a.judge(t, text, x)
 		return x, true
 	}
+	q, known := a.known[text]
+	if !known {
+		if q, known = a.parse(t, c, text); known && len(a.known) < maxKnown {
+			a.known[text] = q
+		}
+	}
+	switch q.each {
+	case "c":
+		return q.amount * t.Amounts[CPU], known
+	case "n":
+		return q.amount * t.FloatOr(a.nodes, 1), known
+	}
+	return q.amount, known
+}
+
+// parse reads a number with a unit.
+func (a *amountReader) parse(t *Table, c amountColumn, text string) (q quantity, ok bool) {
 	part := withUnit.FindStringSubmatch(text)
 	if part == nil {
-		return 0, false
+		return q, false
 	}
 	x, ok := t.Number(c.Column, part[1])
 	suffix, scale := part[2], 1.0
@@ -233,17 +260,13 @@ func (a *amountReader) quantity(t *Table, c amountColumn, text string) (float64,
 	case suffix == "m" && x > maxAmount: // Kubernetes writes a fraction of a byte so; others mean megabytes
 		scale = 1.0 / gb
 	case unit == nil:
-		return 0, false
+		return q, false
 	default:
-		suffix, scale = a.byteSuffix(t, text, unit), 1.0/gb
-		if each := strings.ToLower(unit[4]); each == "c" {
-			scale *= t.Amounts[CPU]
-		} else if each == "n" {
-			scale *= t.FloatOr(a.nodes, 1)
-		}
+		suffix, scale, q.each = a.byteSuffix(t, text, unit), 1.0/gb, strings.ToLower(unit[4])
 	}
-	q, err := resource.ParseQuantity(formatAmount(x) + suffix)
-	return q.AsApproximateFloat64() * scale, ok && err == nil
+	parsed, err := resource.ParseQuantity(formatAmount(x) + suffix)
+	q.amount = parsed.AsApproximateFloat64() * scale
+	return q, ok && err == nil
 }
 
 // byteSuffix returns Kubernetes' spelling of a unit that byteUnit has matched. A bare letter, as in

@@ -26,6 +26,7 @@ func (r Recipe) Synthesize(seed uint64, vms int) *Trace {
 		requests = Synthesize(seed, vms).requests()
 	}
 	if r.Groups > 0 {
+		levelLoad(random, requests)
 		assignGroups(random, requests, r.Groups)
 	}
 	t := New(syntheticName, append(drawRunning(random, requests, min(r.Running, vms)), requests...)[:vms])
@@ -46,8 +47,29 @@ func (t *Trace) requests() []Request {
 
 const day = 86400 * Second
 
+// levelLoad gives a lifetime of days to all but a few of the batches that are never deleted. Otherwise
+// they would soon fill most PMs, and it would hardly matter where the others go.
+func levelLoad(random *rand.Rand, requests []Request) {
+	var lifetime Time
+	for i := range requests {
+		if startsBatch(requests, i) {
+			if lifetime = day + Time(random.IntN(4*86400))*Second; random.IntN(50) == 0 {
+				lifetime = Never
+			}
+		}
+		if requests[i].Lifetime == Never {
+			requests[i].Lifetime = lifetime
+		}
+	}
+}
+
+// startsBatch reports whether a request is the first of a run of one size, at most 5 s apart.
+func startsBatch(requests []Request, i int) bool {
+	return i == 0 || requests[i].Size != requests[i-1].Size || requests[i].Arrival > requests[i-1].Arrival+5*Second
+}
+
 // habits holds the longest lifetime of each kind of group.
-var habits = [...]Time{120 * Second, 1200 * Second, day / 8, 2 * day, Never - 1, Never}
+var habits = [...]Time{120 * Second, 1200 * Second, day / 8, day, 3 * day, Never}
 
 // assignGroups gives each batch of requests to a group, most often to one whose habit suits the
 // batch's first VM. So a group's past tells of its future, but not for certain.
@@ -57,7 +79,7 @@ func assignGroups(random *rand.Rand, requests []Request, groups int) {
 	var limit int
 	for i := range requests {
 		r := &requests[i]
-		if i == 0 || r.Size != requests[i-1].Size || r.Arrival > requests[i-1].Arrival+5*Second {
+		if startsBatch(requests, i) {
 			habit, _ := slices.BinarySearch(habits[:], r.Lifetime)
 			if random.IntN(100) < strayPercent {
 				habit = random.IntN(len(habits))

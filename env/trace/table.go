@@ -40,6 +40,7 @@ type Table struct {
 	count      sheet.Column
 	sizes      []amountReader
 	doubts     []doubt
+	filtered   int // the rows that the filters have dropped
 	subject    Subject
 	filters    []filter
 	terms      termReader
@@ -196,6 +197,7 @@ func (t *Table) Next() bool {
 			t.pause()
 		}
 		if !t.passes() {
+			t.filtered++
 			continue
 		}
 		if t.totals.labelled(t) {
@@ -288,6 +290,9 @@ func (t *Table) Finish() (Reading, error) {
 		t.notes = append(t.notes, "no column of memory was found, so memory sets no limit"+left(t.Names(), t.uses))
 	}
 	columns := DescribeColumns(t.Names(), t.uses)
+	if t.filtered > 0 {
+		columns += fmt.Sprintf("; rows dropped by where and except: %d", t.filtered)
+	}
 	if t.Worksheet != "" {
 		columns = fmt.Sprintf("in the sheet %q, %s", t.Worksheet, columns)
 	}

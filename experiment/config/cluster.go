@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/internal/settings"
@@ -200,6 +202,7 @@ type pmIndex struct {
 func newPMIndex(layout env.Layout) pmIndex {
 	index := pmIndex{len(layout.Machines), map[string]int{}}
 	for pm, name := range layout.Names {
+		name = norm.NFC.String(name) // two files may spell an accent in two ways
 		if _, taken := index.named[name]; taken {
 			pm = -1
 		}
@@ -210,7 +213,7 @@ func newPMIndex(layout env.Layout) pmIndex {
 
 // find takes text for a name if a PM has it, and otherwise for a number.
 func (x pmIndex) find(text string) (int, error) {
-	pm, named := x.named[text]
+	pm, named := x.named[norm.NFC.String(text)]
 	if pm < 0 {
 		return 0, fmt.Errorf("several PMs are called %.60q; give each its own name, or set cluster_args.nodes.id", text)
 	}

@@ -64,10 +64,11 @@ func TestNodeListsAreReadAsTracesAre(t *testing.T) {
 		}
 	}
 	for want, c := range map[string][2]string{
-		"looks like MB; set cluster_args.nodes.mem.per":    {"{nodes: a.csv}", "cores,memory\n64,131072\n"},
-		"a.csv:2: units: this column would be left unread": {"{nodes: a.csv}", "cpu,mem,units\n8,8,4\n"},
-		"a.csv:4: this looks like a row of totals":         {"{nodes: a.csv}", "model,cpu,mem,qty\nx,8,16,2\ny,32,64,1\n,48,96,3\n"},
-		"a.csv:2: a NUMA node would have 0.5 GPUs":         {"{nodes: a.csv}", "cpu,mem,gpu\n8,8,1\n"},
+		"looks like MB; set cluster_args.nodes.mem.per":     {"{nodes: a.csv}", "cores,memory\n64,131072\n"},
+		"a.csv:2: units: this column would be left unread":  {"{nodes: a.csv}", "cpu,mem,units\n8,8,4\n"},
+		"a.csv:4: this looks like a row of totals":          {"{nodes: a.csv}", "model,cpu,mem,qty\nx,8,16,2\ny,32,64,1\n,48,96,3\n"},
+		"a.csv:2: a NUMA node would have 0.5 GPUs":          {"{nodes: a.csv}", "cpu,mem,gpu\n8,8,1\n"},
+		"only some PMs have a cost":                         {"{nodes: a.csv}", "cpu,mem,cost\n8,8,$2\n8,8,\n"},
 		"limit of 64 GPUs":                                  {"{GPU: 33}", ""},
 		"leaves nothing":                                    {"{reserved: {cpu: 40}}", ""},
 		"name its column in trace.extra":                    {"{extra: {rdma: 1}}", ""},
@@ -117,6 +118,7 @@ func TestAStateFilePutsVMsOnPMs(t *testing.T) {
 		{header + "a,y,1,1,1\nb,1,0,1,1\nc,0,0,1,1\n", hosts, "[x y 0] a@1.1 b@1.0 c@2.0"},
 		{"Name;Host;vCPUs;RAM (MB)\na;x;1;1024\nb;x;1;1024\nc;x;2;1024\nidle;;1;512\nTotal;;5;3584\n", hosts, "[x y 0] a@0.1 b@0.1 c@0.0"},
 		{"NAME   NODE     CPU    MEM\nweb    y        500m   1Gi\nnew    <none>   1      1Gi\n", hosts, "[x y 0] web@1.0"},
+		{header + "a,e\u0301,0,1,1\n", "name,cpu,mem\né,8,16\n", "[é] a@0.0"},
 		{header, hosts, "[x y 0]"},
 	} {
 		if got, err := stateOf(t, c[0], c[1]); got != c[2] {

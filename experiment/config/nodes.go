@@ -110,6 +110,7 @@ type nodeReader struct {
 	reserved                        [trace.Extra]func() (float64, bool)
 	overcommit                      [trace.Extra]sheet.Column
 	closed, cost, sleep, idle, peak sheet.Column
+	priced, unpriced                bool // some row has had a cost, and some none
 }
 
 func newNodeReader(t *trace.Table, c *Cluster) *nodeReader {
@@ -189,6 +190,10 @@ func (r *nodeReader) traits(size [trace.Resources]float64) (t Traits) {
 		t.Labels = append(t.Labels, r.Labels(c).List()...)
 	}
 	t.Cost = r.number(r.cost, 0, 1e12)
+	r.priced, r.unpriced = r.priced || t.Cost > 0, r.unpriced || r.Missing(r.cost)
+	if r.priced && r.unpriced && r.cluster.Cost == 0 {
+		r.Fail(r.cost, "only some PMs have a cost; give one to each, or set cluster_args.cost for the rest")
+	}
 	return t
 }
 
@@ -197,7 +202,7 @@ func (r *nodeReader) number(c sheet.Column, least, most float64) float64 {
 	if r.Missing(c) {
 		return 0
 	}
-	x, ok := r.Number(c, r.Cell(c))
+	x, ok := r.Number(c, strings.Trim(r.Cell(c), "$€£¥ "))
 	if !ok || x < least || x > most {
 		r.Fail(c, "%.40q is not a number from %g to %g; to leave the column unread, set its key under %s to none", r.Cell(c), least, most, nodesKey)
 	}

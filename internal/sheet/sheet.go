@@ -153,13 +153,6 @@ func (r *Reader) Has(c Column) bool { return r.Cell(c) != "" }
 // Short reports whether the row ends before column c. Such a cell reads as empty.
 func (r *Reader) Short(c Column) bool { return int(c) >= len(r.cells) }
 
-// RefuseTotal fails if the current row is one of totals, which would otherwise pass for an item.
-func (r *Reader) RefuseTotal() {
-	if strings.EqualFold(r.Cell(0), "total") {
-		r.Fail(Absent, "this looks like a row of totals; delete it, or rename it if it is not")
-	}
-}
-
 // Text returns the cell in column c, undoing Literal.
 func (r *Reader) Text(c Column) string {
 	cell := r.Cell(c)
