@@ -35,9 +35,10 @@ type Task struct {
 	Steps int64 // the length of the run, over which schedules decay
 	// Each episode starts with MinPMs to MaxPMs PMs. Zeros mean the scenario's own number.
 	MinPMs, MaxPMs int
-	Init           *policy.Policy        // if not nil, the policy to continue from
-	Features       *features.Layout      // if not nil, what a new network reads, in place of the settings' choice
-	Rewards        map[string]env.Reward // by name; nil means env.Rewards()
+	Init           *policy.Policy              // if not nil, the policy to continue from
+	Features       *features.Layout            // if not nil, what a new network reads, in place of the settings' choice
+	Rewards        map[string]env.Reward       // by name; nil means env.Rewards()
+	ExtraFeatures  map[string]features.Feature // by name: those that the settings may choose
 }
 
 // Learner is a run of an algorithm.

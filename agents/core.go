@@ -88,7 +88,7 @@ func (c *Core) setActor(afterstate bool) (err error) {
 	if c.Raw = c.Task.Features; c.Raw == nil {
 		spec := features.NewSpec(c.Task.Sim, c.common.Network == "flat", afterstate, c.common.Probes)
 		spec.Scarcity = c.common.Scarcity
-		c.Raw, err = features.Compile(spec, nil)
+		c.Raw, err = c.compile(spec)
 	}
 	if err != nil {
 		return err
@@ -104,6 +104,26 @@ func (c *Core) setActor(afterstate bool) (err error) {
 	c.Actor.Params = make([]float32, size)
 	c.Actor = c.NewScorer()
 	return nil
+}
+
+// compile returns the layout of a spec's features, followed by the extra ones that the settings name.
+func (c *Core) compile(spec features.Spec) (*features.Layout, error) {
+	layout, err := features.Compile(spec, nil)
+	if err != nil || len(c.common.ExtraFeatures) == 0 {
+		return layout, err
+	}
+	var extra []features.Feature
+	for _, name := range c.common.ExtraFeatures {
+		feature := c.Task.ExtraFeatures[name]
+		if feature == nil {
+			return nil, fmt.Errorf("unknown feature %q: this program has %q", name, slices.Sorted(maps.Keys(c.Task.ExtraFeatures)))
+		}
+		if _, err := features.Compile(spec, spec.DeclareWith(feature)); err != nil {
+			return nil, fmt.Errorf("the feature %s reads what this network or cluster lacks, or sums what is not of a PM: %w", name, err)
+		}
+		extra = append(extra, feature)
+	}
+	return features.Compile(spec, spec.DeclareWith(extra...))
 }
 
 func (c *Core) widths(inputs, outputs int) []int {

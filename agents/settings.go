@@ -19,13 +19,14 @@ const (
 
 // Common holds the settings that every learner has.
 type Common struct {
-	Network      string  `yaml:"network" doc:"shared scores each PM with one network and runs on any number of PMs; set also lets the PMs see each other through a pooled encoding, and set-attention through attention too; flat sees the whole sorted cluster. Or one of your own."`
-	Hidden       []int   `yaml:"hidden" range:"1,4096" doc:"The widths of the hidden ReLU layers."`
-	Probes       int     `yaml:"probes" range:"0,16" doc:"A shared network sees how many VMs of this many large, common flavours still fit."`
-	Scarcity     bool    `yaml:"scarcity" doc:"A shared network also sees how rare the room is that a placement takes. Such a policy is a fifth slower and may do badly on clusters far larger than in training. SchedQ ignores it."`
-	Reward       string  `yaml:"reward" doc:"risk, misfit, shortfall, placement, cpu, income, or one of your own."`
-	LearningRate float32 `yaml:"learning_rate" range:"1e-12,1e38" doc:"Adam's step size at the start; it falls in a straight line to a hundredth of that."`
-	Average      float32 `yaml:"average" range:"0,1" doc:"The policy has the running average of the weights over about this share of the steps so far; 0 takes the latest weights."`
+	Network       string   `yaml:"network" doc:"shared scores each PM with one network and runs on any number of PMs; set also lets the PMs see each other through a pooled encoding, and set-attention through attention too; flat sees the whole sorted cluster. Or one of your own."`
+	Hidden        []int    `yaml:"hidden" range:"1,4096" doc:"The widths of the hidden ReLU layers."`
+	Probes        int      `yaml:"probes" range:"0,16" doc:"A shared network sees how many VMs of this many large, common flavours still fit."`
+	Scarcity      bool     `yaml:"scarcity" doc:"A shared network also sees how rare the room is that a placement takes. Such a policy is a fifth slower and may do badly on clusters far larger than in training. SchedQ ignores it."`
+	ExtraFeatures []string `yaml:"extra_features" doc:"The names of features of your own, which a network that is not flat reads beside the built-in ones."`
+	Reward        string   `yaml:"reward" doc:"risk, misfit, shortfall, placement, cpu, income, or one of your own."`
+	LearningRate  float32  `yaml:"learning_rate" range:"1e-12,1e38" doc:"Adam's step size at the start; it falls in a straight line to a hundredth of that."`
+	Average       float32  `yaml:"average" range:"0,1" doc:"The policy has the running average of the weights over about this share of the steps so far; 0 takes the latest weights."`
 }
 
 // Sampling holds the settings of the learners that learn from stored steps.

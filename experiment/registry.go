@@ -23,14 +23,16 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/internal/settings"
 	"github.com/vmsched/vmsched/policy"
+	"github.com/vmsched/vmsched/policy/features"
 )
 
 // Registry holds all that a config or a flag can name.
 type Registry struct {
 	// Heuristics go by -policy. An error from New means that one does not suit the simulator.
 	Heuristics []baselines.Heuristic
-	Rewards    map[string]env.Reward // by agent.reward
-	Algorithms []agents.Algorithm    // by agent.name
+	Rewards    map[string]env.Reward       // by agent.reward
+	Algorithms []agents.Algorithm          // by agent.name
+	Features   map[string]features.Feature // by agent.extra_features
 }
 
 // Builtin returns a new Registry of what comes with vmsched.
@@ -38,6 +40,7 @@ func Builtin() Registry {
 	return Registry{
 		Heuristics: append(baselines.All(), energy.Heuristic),
 		Rewards:    env.Rewards(),
+		Features:   map[string]features.Feature{},
 		Algorithms: []agents.Algorithm{dqn.Algorithm, a2c.Algorithm, schedq.Algorithm, ppo.Algorithm, sac.Algorithm, es.Algorithm, refine.Algorithm},
 	}
 }

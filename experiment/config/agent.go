@@ -25,7 +25,7 @@ type Agent struct {
 func (a *Agent) Collect(section settings.Layer) { a.sections = append(a.sections, section) }
 
 // portable lists the keys that say what to learn, and so mean the same to every learner.
-var portable = []string{"network", "reward"}
+var portable = []string{"network", "extra_features", "reward"}
 
 // resolve reads the sections. A file's settings are meant for the learner that it names, or that an
 // earlier layer did. If that is not the one chosen in the end, only portable ones that differ from

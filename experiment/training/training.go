@@ -105,6 +105,7 @@ func (r *run) prepare(ctx context.Context) (err error) {
 func (r *run) setTask() (err error) {
 	train := &r.Config.Train
 	r.task = agents.Task{Sim: r.Sim, Seed: train.Seed, Steps: train.Steps, MinPMs: train.MinPMs, MaxPMs: train.MaxPMs, Rewards: r.Registry.Rewards}
+	r.task.ExtraFeatures = r.Registry.Features
 	if train.Init != "" {
 		if r.task.Init, err = policy.Load(experiment.PolicyPath(string(train.Init))); err == nil {
 			err = r.task.Init.Check(&r.Sim.Scenario)

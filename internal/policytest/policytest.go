@@ -18,13 +18,17 @@ import (
 type Kind struct {
 	Name             string
 	Flat, Afterstate bool
+	Model            mlp.Model
 }
 
 // The kinds of network.
 var (
-	Shared = Kind{"shared", false, false}
-	Flat   = Kind{"flat", true, false}
-	Kinds  = []Kind{Shared, Flat, {"shared-afterstate", false, true}, {"flat-afterstate", true, true}}
+	Shared = Kind{Name: "shared"}
+	Flat   = Kind{Name: "flat", Flat: true}
+	Kinds  = []Kind{
+		Shared, Flat, {Name: "shared-afterstate", Afterstate: true}, {Name: "flat-afterstate", Flat: true, Afterstate: true},
+		{Name: "set", Model: mlp.Set{}}, {Name: "set-attention-afterstate", Afterstate: true, Model: mlp.Set{Attention: true}},
+	}
 )
 
 // Untrained returns a policy for sim with random weights and biases.
@@ -35,6 +39,11 @@ func Untrained(t testing.TB, sim *env.Simulator, kind Kind) *policy.Policy {
 	layout := envtest.Must(features.Compile(spec, nil))(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	network := mlp.New([]int{layout.Inputs, 12, 8, layout.Outputs}, 1, random)
+	if kind.Model != nil {
+		network.Model = kind.Model
+		network.Params = make([]float32, envtest.Must(network.Size())(t))
+		kind.Model.Init(network, random)
+	}
 	for i := range network.Params {
 		network.Params[i] += 0.1 * random.Float32()
 	}

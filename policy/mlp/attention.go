@@ -1,15 +1,35 @@
 package mlp
 
-import "github.com/vmsched/vmsched/internal/kernel"
+import (
+	"math"
+	"slices"
+
+	"github.com/vmsched/vmsched/internal/kernel"
+)
 
 // attention works on one decision at a time, whose K candidates it copies out of the batch so that they
 // begin at a vector. The codes serve as keys and as values.
 type attention struct {
+	hashes []uint64 // by column of the batch: of its features
+
 	codes, queries kernel.Matrix // width x K; the queries are scaled
 	keys           kernel.Matrix // K x width: the codes, transposed
 	weights        kernel.Matrix // K x K: column j is what candidate j gives to each code
 
 	row, result, upstream, slopes, transposed kernel.Matrix
+}
+
+// identify begins a batch. Candidates with equal features count once, so that it makes no difference
+// which of the PMs that are alike the encoder has left out.
+func (a *attention) identify(x *kernel.Matrix) {
+	a.hashes = append(a.hashes[:0], make([]uint64, x.Cols)...)
+	for i := range x.Rows {
+		for j, feature := range x.Row(i) {
+			const odd = 0x9e3779b97f4a7c15
+			hash := (a.hashes[j] + uint64(math.Float32bits(feature+0))) * odd // adding 0 turns -0 into 0
+			a.hashes[j] = hash ^ (hash >> 32)
+		}
+	}
 }
 
 // weigh loads the columns from up to to, and works out their weights.
@@ -26,6 +46,11 @@ func (a *attention) weigh(codes, queries *kernel.Matrix, from, to int) {
 	kernel.Map(w, kernel.Sub, w, &a.row)
 	kernel.MapScalar(w, kernel.Max, w, leastExponent)
 	kernel.MapScalar(w, kernel.Exp, w, 0)
+	for k, hash := range a.hashes[from:to] {
+		if slices.Contains(a.hashes[from:from+k], hash) {
+			clear(w.Row(k))
+		}
+	}
 	kernel.Fold(&a.row, kernel.Add, w)
 	kernel.Map(w, kernel.Div, w, &a.row)
 }

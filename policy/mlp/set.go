@@ -14,6 +14,7 @@ import (
 // An encoder turns each candidate's features into a code. The codes are pooled by their maximum, and a
 // head scores each candidate from its own code and the pooled one. With attention the head also reads a
 // mean of the codes that each candidate weights for itself, by the softmax of query · code / √width.
+// Candidates with equal features count as one.
 type Set struct{ Attention bool }
 
 func init() {
@@ -111,6 +112,7 @@ func (p *setPass) Forward(dst *kernel.Matrix, params []float32, x *kernel.Matrix
 	p.pool()
 	if p.Attention {
 		p.parts.Query.Record(&p.queries, &codes, nil, &p.query)
+		p.attention.identify(x)
 		attended := p.joined.RowRange(2*p.width, p.width)
 		for d, end := range offsets[1:] {
 			p.attention.forward(&attended, &codes, &p.queries, int(offsets[d]), int(end))

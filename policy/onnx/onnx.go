@@ -3,6 +3,7 @@
 package onnx
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ const (
 
 // Encode returns the bytes of the model. Equal policies give equal bytes.
 func Encode(p *policy.Policy) ([]byte, error) {
+	if _, isSet := p.Network.Model.(mlp.Set); !isSet && p.Network.Model != nil {
+		return nil, fmt.Errorf("the network %s has no ONNX form; only the built-in ones do", p.Network.ModelName())
+	}
 	m := &model{graph: newGraph(), Policy: p}
 	m.readInputs()
 	score := m.sharedScores
@@ -117,6 +121,9 @@ func (m *model) decide(scores value) {
 
 // forward applies the network to the last axis of x.
 func (m *model) forward(network *mlp.Network, x value) value {
+	if set, isSet := network.Model.(mlp.Set); isSet {
+		return m.setScores(set, x)
+	}
 	for i, outputs := range network.Widths[1:] {
 		if i > 0 {
 			x = m.op("Relu", x)
