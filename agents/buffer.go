@@ -114,6 +114,10 @@ func (b *Buffer) first(i int32) int32 {
 	return slot*int32(b.ring.SlotRecords) + b.Steps[i].First
 }
 
+func (b *Buffer) record(position int32) []float32 {
+	return b.records[int(position)*b.layout.Width:][:b.layout.Width]
+}
+
 // behaviorOf returns the chance that each choice of step i had.
 func (b *Buffer) behaviorOf(i int32) []float32 {
 	return b.behavior[int(b.first(i))*b.layout.Outputs:][:int(b.Steps[i].Records)*b.layout.Outputs]

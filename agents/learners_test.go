@@ -76,7 +76,7 @@ func TestEveryLearnerSolvesAToyTaskThatFirstFitFails(t *testing.T) {
 	}
 	eachLearner(t, func(t *testing.T, s agents.Settings) {
 		s = with(t, s, "{envs: 32, num_steps: 8, batch_size: 128, n_step: 2, pairs: 16, episodes: 6, learning_rate: 0.01}")
-		if got := shortfall(t, sim, train(t, s, agents.Task{Sim: sim, Seed: 1, Steps: 300_000})); got != 0 {
+		if got := shortfall(t, sim, train(t, s, agents.Task{Sim: sim, Seed: 1, Steps: 150_000})); got != 0 {
 			t.Errorf("the shortfall is %g", got)
 		}
 	})
@@ -88,7 +88,7 @@ func TestTheSeedAloneDecidesThePolicy(t *testing.T) {
 	eachLearner(t, func(t *testing.T, s agents.Settings) {
 		run := func(seed uint64, cores int) []byte {
 			runtime.GOMAXPROCS(cores)
-			return train(t, with(t, s, "{pairs: 4, episodes: 2}"), agents.Task{Sim: sim, Seed: seed, Steps: 16_000}).Encode()
+			return train(t, with(t, s, "{envs: 32, pairs: 4, episodes: 2}"), agents.Task{Sim: sim, Seed: seed, Steps: 4000}).Encode()
 		}
 		if first := run(1, 1); !bytes.Equal(first, run(1, 5)) || bytes.Equal(first, run(2, 1)) {
 			t.Error("the policy depends on the cores, or not on the seed")
@@ -113,33 +113,45 @@ func TestEveryLearnerTrainsInEveryScenario(t *testing.T) {
 	}
 }
 
-// One reward pays for taking the roomiest node and one for the fullest, so no one policy passes both.
-func TestAHabitLearntOnARangeOfSmallClustersHoldsOnThirtyPMs(t *testing.T) {
+// even has episodes of 8 VMs of one core, on two PMs whose nodes hold 4 each.
+func even(t *testing.T) *env.Simulator {
 	requests := slices.Repeat([]trace.Request{{Size: trace.Size(1, 1), Lifetime: trace.Never}}, 400)
 	scenario := envtest.Scenario("fading")
 	scenario.Layout, scenario.Requests = env.Uniform(2, 4, 4, 2), 8
-	sim := envtest.Simulator(t, scenario, trace.New("even", requests))
+	return envtest.Simulator(t, scenario, trace.New("even", requests))
+}
+
+// habit pays for taking the roomiest node if sign is 1, and the fullest if it is -1. No one policy suits both.
+func habit(sign float64, seen func(pms int)) map[string]env.Reward {
+	return map[string]env.Reward{"habit": func(t *env.Transition) float64 {
+		seen(t.Cluster.PMs())
+		return sign * t.Cluster.Free(t.Action)[trace.CPU].Float()
+	}}
+}
+
+const quickHabit = `{reward: habit, gamma: 0, n_step: 1, delta_reward: 0, advantage_scale: 1, temperature: 1, envs: 16,
+	num_steps: 4, train_frequency: 2, batch_size: 32, buffer_size: 1000, pairs: 8, episodes: 1, learning_rate: 0.03}`
+
+func nodesUsed(t *testing.T, sim *env.Simulator, p env.Policy, episode env.Episode) int {
+	actions := play(t, sim, p, episode, math.MaxInt)
+	return len(slices.Compact(slices.Sorted(slices.Values(actions))))
+}
+
+func TestAHabitLearntOnARangeOfSmallClustersHoldsOnThirtyPMs(t *testing.T) {
+	sim := even(t)
 	for _, algorithm := range experiment.Builtin().Algorithms {
 		if algorithm.Only != nil {
 			continue
 		}
 		for sign, wantNodes := range map[float64]int{1: 60, -1: 25} {
 			var sizes [5]atomic.Bool
-			rewards := map[string]env.Reward{"habit": func(t *env.Transition) float64 {
-				sizes[t.Cluster.PMs()].Store(true)
-				return sign * t.Cluster.Free(t.Action)[trace.CPU].Float()
-			}}
-			s := with(t, algorithm.Defaults(), "{reward: habit, gamma: 0, delta_reward: 0, envs: 16, num_steps: 8, batch_size: 64, pairs: 8, learning_rate: 0.02}")
-			p := train(t, s, agents.Task{Sim: sim, Seed: 1, Steps: 30_000, MinPMs: 2, MaxPMs: 4, Rewards: rewards})
+			rewards := habit(sign, func(pms int) { sizes[pms].Store(true) })
+			p := train(t, with(t, algorithm.Defaults(), quickHabit), agents.Task{Sim: sim, Seed: 1, Steps: 10_000, MinPMs: 2, MaxPMs: 4, Rewards: rewards})
 			if sizes[1].Load() || !sizes[2].Load() || !sizes[3].Load() || !sizes[4].Load() {
 				t.Errorf("%s did not train on 2, 3 and 4 PMs", algorithm.Name)
 			}
-			nodes := map[int]bool{}
-			for _, action := range play(t, sim, p, env.Episode{Start: 250, Requests: 100, PMs: 30}, 349) {
-				nodes[action] = true
-			}
-			if math.Abs(float64(len(nodes)-wantNodes)) > 5 {
-				t.Errorf("%s with the sign %g put 100 VMs on %d nodes, want about %d", algorithm.Name, sign, len(nodes), wantNodes)
+			if got := nodesUsed(t, sim, p, env.Episode{Start: 250, Requests: 100, PMs: 30}); math.Abs(float64(got-wantNodes)) > 5 {
+				t.Errorf("%s with the sign %g put 100 VMs on %d nodes, want about %d", algorithm.Name, sign, got, wantNodes)
 			}
 		}
 	}

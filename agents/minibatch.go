@@ -19,10 +19,11 @@ type Minibatch struct {
 	layout   *features.Layout
 	records  nn.Matrix // a column for each
 	offsets  []int32   // if the layout is ragged: decision b has the records from offsets[b] up to offsets[b+1]
-	bases    []int32   // of afterstates, by record: the record that its value is compared with
+	weights  nn.Matrix // by record: see LoadAfterstates
 	features nn.Matrix // the rows of records that the actor reads
 	states   nn.Matrix // what a critic reads, a column for each decision
 
+	shares                  []float32
 	picks                   []int32
 	firsts, output, changes nn.Matrix
 	scratch                 mlp.Scratch
@@ -78,7 +79,7 @@ func (m *Minibatch) LoadBehavior(b *Buffer, steps []int32) {
 	kernel.Map(&m.Behavior, kernel.Keep, &m.Behavior, &m.Mask)
 }
 
-// view sets the features, the bases and the mask from the records.
+// view sets the features and the mask from the records.
 func (m *Minibatch) view() {
 	m.features = m.layout.Features(&m.records)
 	switch {
@@ -87,12 +88,12 @@ func (m *Minibatch) view() {
 	case m.layout.Flat:
 		m.Mask = m.layout.Mask(&m.records)
 	default:
-		m.maskPadding()
+		m.maskPadding(&m.Mask)
 	}
 }
 
-// maskPadding makes each decision's first rows legal, as many as it has records.
-func (m *Minibatch) maskPadding() {
+// maskPadding sets mask to 1 in each decision's first rows, as many as it has records.
+func (m *Minibatch) maskPadding(mask *nn.Matrix) {
 	decisions, most := len(m.offsets)-1, int32(0)
 	m.output.Resize(1, decisions)
 	counts := m.output.Row(0)
@@ -100,28 +101,24 @@ func (m *Minibatch) maskPadding() {
 		count := m.offsets[j+1] - m.offsets[j]
 		counts[j], most = float32(count), max(most, count)
 	}
-	m.Mask.Resize(int(most), decisions)
-	for k := range m.Mask.Rows {
-		row := m.Mask.RowRange(k, 1)
+	mask.Resize(int(most), decisions)
+	for k := range mask.Rows {
+		row := mask.RowRange(k, 1)
 		kernel.MapScalar(&row, kernel.Less, &m.output, float32(k+1))
 	}
-	kernel.MapScalar(&m.Mask, kernel.Less, &m.Mask, 1)
+	kernel.MapScalar(mask, kernel.Less, mask, 1)
 }
 
 // maskAfterstates makes the actions legal, and not the PMs as they stand, which are their own bases.
 func (m *Minibatch) maskAfterstates() {
 	_, bases := m.layout.Afterstates(&m.records)
-	m.bases = slices.Grow(m.bases[:0], len(bases))[:len(bases)]
-	m.output.Resize(1, len(bases))
-	distances := m.output.Row(0)
-	for j, first := range m.offsets[:len(m.offsets)-1] {
-		for record := first; record < m.offsets[j+1]; record++ {
-			m.bases[record] = first + int32(bases[record])
-			distances[record] = float32(record - m.bases[record])
-		}
+	nn.Spread(&m.Mask, &nn.Matrix{Rows: 1, Cols: len(bases), Data: bases}, m.offsets)
+	m.maskPadding(&m.changes)
+	for k := range m.Mask.Rows {
+		row := m.Mask.RowRange(k, 1)
+		kernel.MapScalar(&row, kernel.Less, &row, float32(k))
 	}
-	kernel.MapScalar(&m.output, kernel.Min, &m.output, 1)
-	nn.Spread(&m.Mask, &m.output, m.offsets)
+	kernel.Map(&m.Mask, kernel.Keep, &m.Mask, &m.changes)
 }
 
 // Score sets dst, K x B, to net's scores, without a graph. A network that values afterstates scores
@@ -140,16 +137,14 @@ func (m *Minibatch) scoreRecords(net *mlp.Network) *nn.Matrix {
 	if !m.layout.Afterstate {
 		return &m.output
 	}
-	nn.Changes(&m.changes, &m.output, m.bases)
+	m.changes.Resize(1, m.output.Cols)
+	m.layout.Changes(m.changes.Row(0), m.output.Row(0), &m.records, m.offsets)
 	return &m.changes
 }
 
-// ScoreNode is Score in a graph.
+// ScoreNode is Score in a graph, for a network that scores actions directly.
 func (m *Minibatch) ScoreNode(g *nn.Graph, net *mlp.Network) nn.Node {
 	scores := g.Apply(net, g.Input(&m.features), &m.offsets)
-	if m.layout.Afterstate {
-		scores = g.Changes(scores, &m.bases)
-	}
 	if m.layout.Ragged() {
 		return g.Spread(scores, &m.offsets)
 	}

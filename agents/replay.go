@@ -98,20 +98,16 @@ func (q QNetwork) Sync(a Archive, suffix string) {
 	SyncFixed(a, "value"+suffix, q.Value.Params)
 }
 
-// QLearning holds the settings that DQN and SchedQ share.
-type QLearning struct {
-	AdvantageScale      float32 `yaml:"advantage_scale" range:"1e-6,1e6" doc:"The reward that one unit of the network's scores stands for; about how much a good action gains on a middling one."`
-	Temperature         float32 `yaml:"temperature" range:"0,1e6" doc:"Training draws actions from the softmax of their Q-values over this; 0 takes the best."`
+// Exploration holds the settings of how DQN and SchedQ act in training.
+type Exploration struct {
+	Temperature         float32 `yaml:"temperature" range:"0,1e6" doc:"Training draws actions from the softmax of the network's scores over this; 0 takes the best."`
 	StartEpsilon        float32 `yaml:"start_epsilon" range:"0,1" doc:"The chance of a uniformly random action at the start."`
 	EndEpsilon          float32 `yaml:"end_epsilon" range:"0,1" doc:"The chance that it falls to."`
 	ExplorationFraction float32 `yaml:"exploration_fraction" range:"1e-6,1" doc:"The share of the run over which it falls."`
 }
 
-// Sharpness returns what turns the actor's scores into Q-values over the temperature. It is infinite at 0.
-func (e *QLearning) Sharpness() float32 { return e.AdvantageScale / e.Temperature }
-
 // Epsilon returns the chance of a uniformly random action by now.
-func (e *QLearning) Epsilon(c *Core) float32 {
+func (e *Exploration) Epsilon(c *Core) float32 {
 	fallen := min((1-c.Left())/e.ExplorationFraction, 1)
 	return e.StartEpsilon + (e.EndEpsilon-e.StartEpsilon)*fallen
 }

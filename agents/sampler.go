@@ -7,7 +7,6 @@ import (
 
 	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/env"
-	"github.com/vmsched/vmsched/internal/finite"
 	"github.com/vmsched/vmsched/internal/kernel"
 	"github.com/vmsched/vmsched/internal/parallel"
 	"github.com/vmsched/vmsched/policy/features"
@@ -152,10 +151,10 @@ func (s *Sampler) Shortlisted(environment int) bool {
 func (s *Sampler) Softmax() { nn.Softmax(&s.Probs, &s.LogProbs, &s.Scores, &s.Open.Mask) }
 
 // Explore sets Probs to a policy of Q-learning. The chance epsilon is shared evenly by the legal choices.
-// The rest goes to them by the softmax of sharpness times their scores, or to the best if that is infinite.
-func (s *Sampler) Explore(epsilon, sharpness float32) {
-	if finite.Is(sharpness) {
-		kernel.MapScalar(&s.spread, kernel.Mul, &s.Scores, sharpness)
+// The rest goes to them by the softmax of their scores over the temperature, or to the best if that is 0.
+func (s *Sampler) Explore(epsilon, temperature float32) {
+	if temperature > 0 {
+		kernel.MapScalar(&s.spread, kernel.Div, &s.Scores, temperature)
 		nn.Softmax(&s.Probs, &s.LogProbs, &s.spread, &s.Open.Mask)
 	} else {
 		s.Open.Greedy(s.Choices, &s.Scores)
@@ -171,9 +170,11 @@ func (s *Sampler) Explore(epsilon, sharpness float32) {
 	kernel.Map(&s.Probs, kernel.Add, &s.Probs, &s.spread)
 }
 
-// Sample draws Choices from Probs, and stores Probs for Minibatch.LoadBehavior.
-func (s *Sampler) Sample() {
-	s.Open.Sample(s.Choices, &s.Probs, s.Random)
+// Sample draws Choices from Probs.
+func (s *Sampler) Sample() { s.Open.Sample(s.Choices, &s.Probs, s.Random) }
+
+// StoreBehavior stores Probs beside the open decisions, for Minibatch.LoadBehavior.
+func (s *Sampler) StoreBehavior() {
 	data, stride := s.Probs.Data, s.Probs.Stride
 	for d := range s.Choices {
 		chances := s.Buffer.behaviorOf(s.Buffer.Index(0, d))

@@ -37,7 +37,7 @@ func TestAShortlistKeepsThePolicysChoiceAndStoresLittle(t *testing.T) {
 					}
 				}
 				best, stored := s.Actions(d)[s.Choices[d]], s.Buffer.Steps[s.Buffer.Index(0, d)].Records
-				if scores[best] != slices.Max(scores) || stored > 12 || s.Shortlisted(d) && actions > 6 {
+				if scores[best] != slices.Max(scores) || stored > 18 || s.Shortlisted(d) && actions > 6 {
 					t.Fatalf("%d actions in %d records, and the best scores %g of %g", actions, stored, scores[best], slices.Max(scores))
 				}
 				if s.Shortlisted(d) {

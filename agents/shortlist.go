@@ -15,40 +15,48 @@ type shortlist struct {
 	whole *Minibatch
 	short features.Batch
 
-	kept []int32 // the records of whole that short has
-}
-
-// mostRecords returns how many records a decision may keep: an afterstate comes with its base.
-func (s *shortlist) mostRecords() int {
-	if s.whole.layout.Afterstate {
-		return 2 * s.size
-	}
-	return s.size
+	kept    []int32   // the records of whole that short has
+	weights []float32 // of afterstates, by record of whole: what short gives them
 }
 
 // cut returns decisions, or a copy in which none has too many records. It holds until the next call.
 func (s *shortlist) cut(decisions *features.Batch, actor *mlp.Network, random *Random) *features.Batch {
-	offsets, longest := decisions.Offsets, 0
-	for d, end := range offsets[1:] {
-		longest = max(longest, int(end-offsets[d]))
+	layout, offsets, most := s.whole.layout, decisions.Offsets, int32(s.size)
+	if layout.Afterstate { // it has records of PMs too
+		most *= 2
 	}
-	if !s.whole.layout.Ragged() || longest <= s.mostRecords() {
+	longest := int32(0)
+	for d, end := range offsets[1:] {
+		longest = max(longest, end-offsets[d])
+	}
+	if !layout.Ragged() || longest <= most {
 		return decisions
 	}
 	s.whole.records, s.whole.offsets = decisions.Records, offsets
-	s.whole.view()
+	s.whole.features = layout.Features(&decisions.Records)
 	scores := s.whole.scoreRecords(actor).Row(0)
+	if layout.Afterstate {
+		weights, _ := layout.Afterstates(&decisions.Records)
+		s.weights = append(s.weights[:0], weights...)
+	}
 
 	s.kept, s.short.Offsets = s.kept[:0], append(s.short.Offsets[:0], 0)
 	for d, end := range offsets[1:] {
-		from, fits := len(s.kept), int(end-offsets[d]) <= s.mostRecords()
-		for record := offsets[d]; record < end; record++ {
+		first, from := offsets[d], len(s.kept)
+		fits := end-first <= most
+		for record := first; record < end; record++ {
 			if fits || decisions.Actions[record] != features.NoAction {
 				s.kept = append(s.kept, record)
 			}
 		}
 		if !fits {
-			s.kept = append(s.kept[:from], s.choose(s.kept[from:], scores, random)...)
+			pms := end - first - int32(len(s.kept)-from)
+			records := s.chooseActions(s.kept[from:], scores, random)
+			if layout.Afterstate {
+				records = s.appendPMs(records, first, pms, random)
+			}
+			slices.Sort(records)
+			s.kept = append(s.kept[:from], slices.Compact(records)...)
 		}
 		s.short.Offsets = append(s.short.Offsets, int32(len(s.kept)))
 	}
@@ -56,25 +64,43 @@ func (s *shortlist) cut(decisions *features.Batch, actor *mlp.Network, random *R
 	return &s.short
 }
 
-// choose returns, in order, the records to keep for some actions of one decision, which it overwrites.
-func (s *shortlist) choose(actions []int32, scores []float32, random *Random) []int32 {
-	if len(actions) > s.size {
-		best := s.size - max(s.size/3, 1)
-		moveBestToFront(actions, best, scores)
-		for i := best; i < s.size; i++ {
-			other := i + random.IntN(len(actions)-i)
-			actions[i], actions[other] = actions[other], actions[i]
-		}
-		actions = actions[:s.size]
+// chooseActions reorders the records of one decision's actions, and returns those to keep.
+func (s *shortlist) chooseActions(actions []int32, scores []float32, random *Random) []int32 {
+	if len(actions) <= s.size {
+		return actions
 	}
+	best := s.size - max(s.size/3, 1)
+	moveBestToFront(actions, best, scores)
+	for i := best; i < s.size; i++ {
+		other := i + random.IntN(len(actions)-i)
+		actions[i], actions[other] = actions[other], actions[i]
+	}
+	return actions[:s.size]
+}
+
+// appendPMs appends the PMs that go with the kept afterstates of a decision, which begins with the
+// records of all its PMs. Of many, it keeps those that the actions change and an even sample of the
+// cluster, whose weights then stand for the whole.
+func (s *shortlist) appendPMs(actions []int32, first, pms int32, random *Random) []int32 {
+	weights, bases := s.whole.layout.Afterstates(&s.whole.records)
 	records := actions
-	if s.whole.layout.Afterstate {
-		for _, action := range actions {
-			records = append(records, s.whole.bases[action])
+	for _, action := range actions {
+		records = append(records, first+int32(bases[action]))
+	}
+	gap := 1 / float32(s.size)
+	untilNext := gap * random.Float32()
+	for pm := first; pm < first+pms; pm++ {
+		if int(pms) > 2*s.size {
+			s.weights[pm] = 0
+			for untilNext -= weights[pm]; untilNext < 0; untilNext += gap {
+				s.weights[pm] += gap
+			}
+		}
+		if s.weights[pm] > 0 {
+			records = append(records, pm)
 		}
 	}
-	slices.Sort(records)
-	return slices.Compact(records)
+	return records
 }
 
 // moveBestToFront reorders records so that the n with the highest scores come first.
@@ -102,11 +128,13 @@ func (s *shortlist) copyKept(decisions *features.Batch) {
 	if !s.whole.layout.Afterstate {
 		return
 	}
-	_, bases := s.whole.layout.Afterstates(&s.short.Records)
+	_, oldBases := s.whole.layout.Afterstates(&decisions.Records)
+	weights, bases := s.whole.layout.Afterstates(&s.short.Records)
 	for d, end := range s.short.Offsets[1:] {
 		first := s.short.Offsets[d]
 		for j := first; j < end; j++ {
-			bases[j] = float32(slices.Index(s.kept[first:end], s.whole.bases[s.kept[j]]))
+			base := decisions.Offsets[d] + int32(oldBases[s.kept[j]])
+			weights[j], bases[j] = s.weights[s.kept[j]], float32(slices.Index(s.kept[first:end], base))
 		}
 	}
 }

@@ -35,7 +35,7 @@ func checkUsable(t *testing.T, data []byte) {
 }
 
 func FuzzDecode(f *testing.F) {
-	for _, kind := range policytest.Kinds {
+	for _, kind := range policytest.Kinds[:4] { // those of version 1
 		f.Add(stored(f, kind.Name))
 	}
 	for _, bad := range badFiles(f) {
@@ -47,7 +47,7 @@ func FuzzDecode(f *testing.F) {
 // FuzzDescription keeps the container sound, so that every input reaches the features.
 func FuzzDescription(f *testing.F) {
 	var files []safetensors.File
-	for i, kind := range policytest.Kinds {
+	for i, kind := range policytest.Kinds[:4] { // those of version 1
 		files = append(files, envtest.Must(safetensors.Decode(stored(f, kind.Name)))(f))
 		f.Add(uint(i), files[i].Metadata["policy"])
 	}

@@ -13,7 +13,7 @@ import (
 var Algorithm = agents.Algorithm{Name: "dqn", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		QLearning: agents.QLearning{AdvantageScale: 0.03, Temperature: 0.003, ExplorationFraction: 0.3},
+		Exploration: agents.Exploration{Temperature: 0.1, ExplorationFraction: 0.3}, AdvantageScale: 0.03,
 	}
 	s.Gamma, s.NStep, s.Average = 0.98, 16, 0.1
 	return s
@@ -21,9 +21,10 @@ var Algorithm = agents.Algorithm{Name: "dqn", Steps: 5_000_000, Defaults: func()
 
 // Settings holds DQN's settings.
 type Settings struct {
-	agents.Sampling  `yaml:",inline"`
-	agents.Replay    `yaml:",inline"`
-	agents.QLearning `yaml:",inline"`
+	agents.Sampling    `yaml:",inline"`
+	agents.Replay      `yaml:",inline"`
+	agents.Exploration `yaml:",inline"`
+	AdvantageScale     float32 `yaml:"advantage_scale" range:"1e-6,1e6" doc:"The reward that one unit of the network's scores stands for; about what a good action gains on a middling one."`
 }
 
 type learner struct {
@@ -93,8 +94,9 @@ func (l *learner) act(i int) error {
 		if err := sampler.Observe(); err != nil {
 			return err
 		}
-		sampler.Explore(l.settings.Epsilon(l.Core), l.settings.Sharpness())
+		sampler.Explore(l.settings.Epsilon(l.Core), l.settings.Temperature)
 		sampler.Sample()
+		sampler.StoreBehavior()
 		if err := sampler.Step(); err != nil {
 			return err
 		}

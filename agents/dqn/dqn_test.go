@@ -20,7 +20,7 @@ func TestTargetsAreThoseWorkedByHand(t *testing.T) {
 		"truncated":  {handcase.Truncated, []float64{6.625, 11.25, 18.5}},
 		"terminated": {handcase.Terminated, []float64{2.75, 3.5, 3}},
 	} {
-		s := &Settings{handcase.Sampling(), handcase.Replay(), agents.QLearning{AdvantageScale: 2, StartEpsilon: 0.5, EndEpsilon: 0.5, ExplorationFraction: 1}}
+		s := &Settings{handcase.Sampling(), handcase.Replay(), agents.Exploration{StartEpsilon: 0.5, EndEpsilon: 0.5, ExplorationFraction: 1}, 2}
 		l := envtest.Must(s.NewLearner(handcase.Task(t, false)))(t).(*learner)
 		handcase.Begin(t, l.samplers, c.episode)
 		handcase.SetLead(l.Core, l.online.Advantage, -1)

@@ -46,7 +46,7 @@ func checkMatrix(t *testing.T, what string, got matrix, want ...[]float32) {
 // A batch has ragged candidates, and everything that any loss takes.
 type batch struct {
 	candidates, weights, states, mask, action, advantage, oldLogProb, q kernel.Matrix
-	offsets, bases                                                      []int32
+	offsets                                                             []int32
 }
 
 const features = 5
@@ -57,10 +57,6 @@ func (b *batch) draw(rng *rand.Rand, samples, longest int) {
 		b.offsets = append(b.offsets, b.offsets[len(b.offsets)-1]+1+rng.Int32N(int32(longest)))
 	}
 	columns := int(b.offsets[samples])
-	b.bases = nil
-	for column := range int32(columns) {
-		b.bases = append(b.bases, rng.Int32N(column+1))
-	}
 	b.candidates, b.weights = *normal(rng, features, columns), *normal(rng, 1, columns)
 	b.states, b.q, b.advantage = *normal(rng, features, samples), *normal(rng, longest, samples), *normal(rng, 1, samples)
 	b.oldLogProb = *filled(1, samples, func(int, int) float32 { return -2 * rng.Float32() })
@@ -96,8 +92,8 @@ func (m model) dueling(value, advantages Node) []Node {
 
 var objectives = map[string]func(m model) []Node{
 	"spread": func(m model) []Node { return []Node{m.SquaredError(m.logits(), m.Input(&m.q))} },
-	"changes": func(m model) []Node {
-		return []Node{m.SquaredError(m.Changes(m.scores(), &m.bases), m.Input(&m.weights))}
+	"pool": func(m model) []Node {
+		return []Node{m.SquaredError(m.Pool(m.scores(), m.Input(&m.weights), &m.offsets), m.Input(&m.advantage))}
 	},
 	"dueling": func(m model) []Node { return m.dueling(m.value(), m.logits()) },
 	"a2c": func(m model) []Node {
@@ -114,7 +110,7 @@ var objectives = map[string]func(m model) []Node{
 		return m.dueling(m.Apply(m.actor, m.Input(&m.states), nil), m.logits())
 	},
 	"network on a network": func(m model) []Node {
-		encoder := mlp.New([]int{features, 4, features}, 1, rand.New(rand.NewPCG(3, 4)))
+		encoder := mlp.New([]int{features, features}, 1, rand.New(rand.NewPCG(3, 4)))
 		scores := m.Apply(m.actor, m.Apply(encoder, m.Input(&m.candidates), nil), &m.offsets)
 		return []Node{m.SquaredError(scores, m.Input(&m.weights))}
 	},
@@ -169,7 +165,7 @@ func TestOperationsHaveTheirTextbookValues(t *testing.T) {
 	ln2, ln3 := float32(math.Ln2), float32(math.Log(3))
 	entropy := 2*ln2 - 0.75*ln3 // of the first column, 1/4 and 3/4; the second has none
 	unchanged := &mlp.Network{Widths: []int{1, 1}, Params: []float32{1, 0}}
-	offsets, bases := []int32{0, 2, 3}, []int32{0, 0, 1}
+	offsets := []int32{0, 2, 3}
 	var (
 		nodes []Node
 		want  [][][]float32
@@ -187,8 +183,7 @@ func TestOperationsHaveTheirTextbookValues(t *testing.T) {
 		scores := g.Apply(unchanged, in([]float32{0, ln3, 5}), nil)
 		logits := expect(g.Spread(scores, &offsets), []float32{0, 5}, []float32{ln3, 0})
 		mask, action, advantage := in([]float32{1, 1}, []float32{1, 0}), in([]float32{1, 0}), in([]float32{2, -1})
-		loss(g.SquaredError(expect(g.Changes(scores, &bases), []float32{0, ln3, 5 - ln3}), in([]float32{3, ln3, 5 - ln3})), 3)
-		value := in([]float32{2 * ln3, 15})
+		value := expect(g.Pool(scores, in([]float32{7, 2, 3}), &offsets), []float32{2 * ln3, 15})
 		q := expect(g.Dueling(value, logits, mask), []float32{1.5 * ln3, 15}, []float32{2.5 * ln3, 10})
 		picked := expect(g.Pick(q, action), []float32{2.5 * ln3, 15})
 		target := in([]float32{2.5*ln3 - 0.5, 18})

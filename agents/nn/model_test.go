@@ -31,12 +31,12 @@ var models = []mlp.Model{
 		return must(gorgonia.Mul(hidden, b.Weights(b.Hidden[0], 1, 1)))
 	}),
 	NewModel("mixed", func(b *Builder) Node {
-		codes := must(gorgonia.Tanh(b.MLP(b.Features, 1, b.Hidden[0], 3)))
+		codes := must(gorgonia.Tanh(b.MLP(b.Features, 1, 3)))
 		codes = must(gorgonia.BroadcastHadamardProd(codes, b.Mask, nil, []byte{1}))
-		return b.MLP(must(gorgonia.Mul(summed(b, codes), b.Weights(3, 4, 1))), 1, 5, 1)
+		return b.MLP(must(gorgonia.Mul(summed(b, codes), b.Weights(3, 4, 1))), 1, 1)
 	}),
 	NewModel("residual", func(b *Builder) Node {
-		x := b.MLP(b.Features, 1, 4)
+		x := b.MLP(b.Features, 1, b.Hidden[0], 4)
 		gate := must(gorgonia.Sigmoid(must(gorgonia.Mul(x, b.Weights(4, 4, 1)))))
 		x = must(gorgonia.Add(x, must(gorgonia.HadamardProd(must(gorgonia.Rectify(x)), gate))))
 		return b.MLP(must(gorgonia.Concat(1, x, b.Features)), 1, 1)

@@ -36,25 +36,30 @@ func (g *Graph) Spread(scores Node, offsets *[]int32) Node {
 		})
 }
 
-// Changes sets dst, 1 x C, to each value less that of the column that bases names for it.
-func Changes(dst, values *kernel.Matrix, bases []int32) {
-	mustBe(values, 1, len(bases))
-	dst.Resize(1, len(bases))
-	changes, row := dst.Row(0), values.Row(0)
-	for c, base := range bases {
-		changes[c] = row[c] - row[base]
+// Pool sets dst, 1 x B, to the sums of values times weights, both 1 x C, over each sample's run.
+func Pool(dst, values, weights *kernel.Matrix, offsets []int32) {
+	mustBe(values, 1, weights.Cols)
+	dst.Resize(1, len(offsets)-1)
+	for b, end := range offsets[1:] {
+		var total float32
+		for c := offsets[b]; c < end; c++ {
+			total += values.Data[c] * weights.Data[c]
+		}
+		dst.Data[b] = total
 	}
 }
 
-// Changes is the function Changes, with bases read at each step.
-func (g *Graph) Changes(values Node, bases *[]int32) Node {
-	return g.node("changes", []Node{values},
-		func(out matrix, in []matrix) { Changes(out, in[0], *bases) },
-		func(out, upstream matrix, _ []matrix) {
-			kernel.MapScalar(out, kernel.Mul, upstream, 1)
-			row := out.Row(0)
-			for c, slope := range upstream.Row(0) {
-				row[(*bases)[c]] -= slope
+// Pool is the function Pool, with offsets read at each step. The weights get no gradient.
+func (g *Graph) Pool(values, weights Node, offsets *[]int32) Node {
+	return g.node("pool", []Node{values, weights},
+		func(out matrix, in []matrix) { Pool(out, in[0], in[1], *offsets) },
+		func(out, upstream matrix, in []matrix) {
+			out.Resize(1, in[0].Cols)
+			row, weights, starts := out.Row(0), in[1].Row(0), *offsets
+			for b, slope := range upstream.Row(0) {
+				for c := starts[b]; c < starts[b+1]; c++ {
+					row[c] = slope * weights[c]
+				}
 			}
 		})
 }

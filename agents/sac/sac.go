@@ -122,6 +122,7 @@ func (l *learner) act(i int) error {
 		}
 		sampler.Softmax()
 		sampler.Sample()
+		sampler.StoreBehavior()
 		for d, logProb := range sh.expect(&sampler.LogProbs, &sampler.Probs) {
 			sh.entropies[sampler.Buffer.Index(0, d)] = -logProb
 		}

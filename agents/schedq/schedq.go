@@ -1,9 +1,9 @@
 // Package schedq is Q-learning on afterstates, after Sheng et al., "Learning to Schedule Multi-NUMA
 // Virtual Machines via Reinforcement Learning" (2022). The formulas are this project's reading of it.
 //
-// A network V values a PM, or a flat one the whole cluster, as it would stand after a placement. An
-// action's advantage is V(after) - V(before), and Q adds to that a critic's value of the state, as a
-// dueling network does. The policy needs only V.
+// V values the cluster as it would stand after a placement, and actions rank by V(after) - V(before).
+// A shared network gives V as the mean over the PMs of each one's value. Q is V(after) plus a critic's
+// value of what no action changes, such as how soon the episode ends. The policy needs only V.
 //
 // With the delta reward a step is credited, on top of its reward r, with the change that it made to
 // the cluster's potential Φ, which is minus its risk: δ(t) = Φ(t) - Φ(t-1). Φ is zero once an episode
@@ -16,37 +16,46 @@ import (
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
+	"github.com/vmsched/vmsched/policy/mlp"
 )
 
 // Algorithm is SchedQ.
 var Algorithm = agents.Algorithm{Name: "schedq", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		QLearning:   agents.QLearning{AdvantageScale: 0.03, Temperature: 0.003, StartEpsilon: 0.05, EndEpsilon: 0.01, ExplorationFraction: 0.3},
-		DeltaReward: 50, Guidance: 0.25, GuidanceSize: 65536,
+		Exploration: agents.Exploration{Temperature: 0.1, StartEpsilon: 0.05, EndEpsilon: 0.01, ExplorationFraction: 0.3},
+		DeltaReward: 300, Guidance: 0.25, GuidanceSize: 65536,
 	}
-	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.98, 16, 20
+	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.99, 16, 20
 	s.Average = 0.1
 	return s
 }}
 
 // Settings holds SchedQ's settings.
 type Settings struct {
-	agents.Sampling  `yaml:",inline"`
-	agents.Replay    `yaml:",inline"`
-	agents.QLearning `yaml:",inline"`
-	DeltaReward      float32 `yaml:"delta_reward" range:"0,1e6" doc:"The weight of the change that a step makes to the cluster's risk; 0 turns the delta reward off."`
-	Guidance         float32 `yaml:"guidance" range:"0,1" doc:"The chance that an exploring step replays the best choice seen in its state; 0 turns episodic guidance off."`
-	GuidanceSize     int     `yaml:"guidance_size" range:"1,50000000" doc:"The number of states whose best choice is kept."`
+	agents.Sampling    `yaml:",inline"`
+	agents.Replay      `yaml:",inline"`
+	agents.Exploration `yaml:",inline"`
+	DeltaReward        float32 `yaml:"delta_reward" range:"0,1e6" doc:"The weight of the change that a step makes to the cluster's risk; 0 turns the delta reward off."`
+	Guidance           float32 `yaml:"guidance" range:"0,1" doc:"The chance that an exploring step replays the best choice seen in its state; 0 turns episodic guidance off."`
+	GuidanceSize       int     `yaml:"guidance_size" range:"1,50000000" doc:"The number of states whose best choice is kept."`
 }
 
 type learner struct {
 	*agents.Core
 	settings       Settings
-	online, target agents.QNetwork
+	online, target networks
 	samplers       agents.Samplers
 	shards         []*shard
 	optimizer      *agents.Optimizer
+}
+
+// networks are the two parts of Q.
+type networks struct{ value, critic *mlp.Network }
+
+func (n networks) copyFrom(other networks) {
+	copy(n.value.Params, other.value.Params)
+	copy(n.critic.Params, other.critic.Params)
 }
 
 // shard holds what goes with one sampler.
@@ -56,8 +65,8 @@ type shard struct {
 	potentials []float32 // by step t of the buffer: Φ(t-1)
 	carried    []float32 // by environment: Φ(t-1) for its next step
 
-	best []int32
-	q    nn.Matrix
+	choices                []int32
+	scores, values, states nn.Matrix
 }
 
 // NewLearner implements agents.Settings.
@@ -70,8 +79,9 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	online := agents.QNetwork{Advantage: core.Actor, Value: core.NewCritic(), Scale: s.AdvantageScale}
-	l := &learner{Core: core, settings: *s, online: online, target: online.Clone(), samplers: samplers}
+	online := networks{core.Actor, core.NewCritic()}
+	target := networks{online.value.Clone(), online.critic.Clone()}
+	l := &learner{Core: core, settings: *s, online: online, target: target, samplers: samplers}
 	for _, sampler := range samplers {
 		size := s.BatchSize / len(samplers)
 		l.shards = append(l.shards, &shard{
@@ -79,7 +89,7 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 			guide:       newGuide(sampler, max(s.GuidanceSize/len(samplers), 1)),
 			potentials:  make([]float32, len(sampler.Buffer.Steps)),
 			carried:     make([]float32, len(sampler.Choices)),
-			best:        make([]int32, size),
+			choices:     make([]int32, size),
 		})
 	}
 	l.optimizer, err = core.NewOptimizer(s.Sampling, len(samplers), l.losses)
@@ -89,7 +99,7 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 // losses declares what an update minimises.
 func (l *learner) losses(i int, g *nn.Graph) []nn.Node {
 	sh := l.shards[i]
-	q := g.Log("q_values", g.Pick(l.online.Node(g, sh.Minibatch), g.Input(&sh.Choices)))
+	q := g.Log("q_values", g.Add(sh.AfterstateValueNode(g, l.online.value), sh.ValueNode(g, l.online.critic)))
 	return []nn.Node{g.Log("td_loss", g.Huber(q, g.Input(&sh.Targets)))}
 }
 
@@ -105,7 +115,7 @@ func (l *learner) Learn() (agents.Progress, error) {
 	}
 	err := l.optimizer.Step(l.replay)
 	if l.optimizer.Updates()%int64(s.TargetFrequency) == 0 {
-		l.target.CopyFrom(l.online)
+		l.target.copyFrom(l.online)
 	}
 	return l.optimizer.Progress(), err
 }
@@ -118,7 +128,7 @@ func (l *learner) act(i int) error {
 		if err := sampler.Observe(); err != nil {
 			return err
 		}
-		sampler.Explore(epsilon, s.Sharpness())
+		sampler.Explore(epsilon, s.Temperature)
 		if s.Guidance > 0 {
 			sh.guide.steer(epsilon * s.Guidance)
 		}
@@ -154,40 +164,45 @@ func (l *learner) addDeltaRewards(sampler *agents.Sampler, sh *shard) {
 //	y = Φ(t-1) + Σ γ^k (r(t+k) + δ(t+k)) + γ^n (Q'(s(t+n), argmax Q(s(t+n), ·)) - Φ(t+n-1))
 func (l *learner) replay(i int) {
 	sampler, sh := l.samplers[i], l.shards[i]
+	buffer := sampler.Buffer
 	sh.Draw(sampler, l.settings.NStep, l.settings.Gamma)
-	sh.LoadBehavior(sampler.Buffer, sh.Next)
-	sh.Score(&sh.q, l.online.Advantage)
-	sh.Greedy(sh.best, &sh.q)
-	l.target.Q(&sh.q, sh.Minibatch)
-	for j, best := range sh.best {
-		sh.Targets.Data[j] += sh.potentials[sh.Steps[j]]
-		sh.Bootstrap(j, sh.q.Row(int(best))[j]-sh.potentials[sh.Next[j]])
+	sh.Load(buffer, sh.Next)
+	sh.Score(&sh.scores, l.online.value)
+	sh.Greedy(sh.choices, &sh.scores)
+	sh.LoadAfterstates(buffer, sh.Next, sh.choices, l.target.value)
+	sh.AfterstateValue(&sh.values, l.target.value)
+	sh.Value(&sh.states, l.target.critic)
+	for j, step := range sh.Steps {
+		sh.Targets.Data[j] += sh.potentials[step]
+		sh.Bootstrap(j, sh.values.Data[j]+sh.states.Data[j]-sh.potentials[sh.Next[j]])
+		sh.choices[j] = buffer.Steps[step].Choice
 	}
-	sh.LoadBehavior(sampler.Buffer, sh.Steps)
+	sh.LoadAfterstates(buffer, sh.Steps, sh.choices, l.online.value)
 }
 
 func (l *learner) Sync(a agents.Archive) {
 	l.Core.Sync(a)
 	l.samplers.Sync(a)
+	agents.SyncFixed(a, "value.frozen", l.target.value.Params)
 	for i, sh := range l.shards {
 		agents.SyncFixed(a, fmt.Sprint("potentials", i), sh.potentials)
 		sh.guide.sync(a, fmt.Sprintf("guide%d.", i))
 	}
-	if a.Lacks("advantage.online") {
+	if a.Lacks("critic.online") {
 		l.upgradeFormat1()
 		return
 	}
 	l.optimizer.Sync(a)
-	l.online.Sync(a, ".online")
-	l.target.Sync(a, ".frozen")
+	agents.SyncFixed(a, "critic.online", l.online.critic.Params)
+	agents.SyncFixed(a, "critic.frozen", l.target.critic.Params)
 	for i, sh := range l.shards {
 		agents.SyncFixed(a, fmt.Sprint("carried", i), sh.carried)
 	}
 }
 
-// upgradeFormat1 completes a checkpoint of format 1, which has V but no critic: that and Adam start afresh.
+// upgradeFormat1 completes a checkpoint of format 1, which has no critic. A new one adds next to nothing
+// to Q, and Adam starts afresh with it.
 func (l *learner) upgradeFormat1() {
-	l.target.CopyFrom(l.online)
 	for i, sh := range l.shards {
 		copy(sh.carried, sh.potentials[l.samplers[i].Buffer.Index(0, 0):])
 	}

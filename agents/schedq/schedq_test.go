@@ -21,25 +21,25 @@ func TestTargetsAreThoseWorkedByHand(t *testing.T) {
 		second := 2 + phi[1]/2 + third/2
 		return []float64{1 + phi[0]/2 + second/2, second, third}
 	}
+	// The online network picks the small PM. The target network would pick the large one; it gives the
+	// cluster the value 6 after the small one, to which its critic adds 32.
 	for name, c := range map[string]struct {
-		episode              env.Episode
-		epsilon, deltaReward float32
-		want                 []float64
+		episode env.Episode
+		want    []float64
 	}{
-		"truncated":  {handcase.Truncated, 0, 4, targets(3 + phi[2]/2 + 32.0/2)},
-		"terminated": {handcase.Terminated, 0, 4, targets(3)},
-		// The online network picks the small PM, whose advantage for the target network is 0 less 4/4.
-		"exploring": {handcase.Truncated, 0.5, 0, []float64{6.625, 11.25, 3 + (32.0-1)/2}},
+		"truncated":  {handcase.Truncated, targets(3 + phi[2]/2 + (32.0+6)/2)},
+		"terminated": {handcase.Terminated, targets(3)},
 	} {
 		s := &Settings{
-			Sampling: handcase.Sampling(), Replay: handcase.Replay(), DeltaReward: c.deltaReward, GuidanceSize: 1,
-			QLearning: agents.QLearning{AdvantageScale: 2, StartEpsilon: c.epsilon, EndEpsilon: c.epsilon, ExplorationFraction: 1},
+			Sampling: handcase.Sampling(), Replay: handcase.Replay(), DeltaReward: 4, GuidanceSize: 1,
+			Exploration: agents.Exploration{ExplorationFraction: 1},
 		}
 		l := envtest.Must(s.NewLearner(handcase.Task(t, true)))(t).(*learner)
 		handcase.Begin(t, l.samplers, c.episode)
-		handcase.SetLead(l.Core, l.online.Advantage, -1)
-		handcase.SetLead(l.Core, l.target.Advantage, 4/s.AdvantageScale)
-		handcase.SetValue(l.Core, l.target.Value, 8)
+		handcase.SetLead(l.Core, l.online.value, -1)
+		handcase.SetLead(l.Core, l.target.value, 4)
+		l.target.value.Params[2] += 6 // the bias
+		handcase.SetValue(l.Core, l.target.critic, 8)
 		envtest.Must(l.Learn())(t)
 		handcase.Check(t, name, l.shards[0].Steps, l.shards[0].Targets.Row(0), c.want...)
 	}

@@ -94,8 +94,8 @@ func resumeSample(t *testing.T, sample string) {
 	_, after, _ := decodeCheckpoint(read(t, o.Dir, checkpointFile))
 	for name := range before.tensors {
 		name = strings.TrimSuffix(name, compressedSuffix)
-		// In format 1 SchedQ had no critic, so the optimiser's state and the target network begin again.
-		if sample == sampleName("1", "schedq") && (strings.HasPrefix(name, "learner.adam.") || strings.HasPrefix(name, "learner.value.")) {
+		// In format 1 SchedQ had no critic, so the optimiser begins again. value.online repeated the actor.
+		if sample == sampleName("1", "schedq") && (strings.HasPrefix(name, "learner.adam.") || name == "learner.value.online") {
 			continue
 		}
 		if !bytes.Equal(envtest.Must(before.bytes(name))(t), envtest.Must(after.bytes(name))(t)) {

@@ -76,10 +76,10 @@ func standardization(c *agents.Core, feature int) (scale, shift float32) {
 	return probe.Params[feature], probe.Params[2]
 }
 
-// SetLead makes a scorer give the large PM that much more than the small one.
+// SetLead makes a scorer give lead to an action on the large PM, and 0 to all else.
 func SetLead(c *agents.Core, scorer *mlp.Network, lead float32) {
-	scale, _ := standardization(c, 1)
-	copy(scorer.Params, []float32{0, lead / scale, 0})
+	scale, shift := standardization(c, 1)
+	copy(scorer.Params, []float32{0, lead / scale, -lead * shift / scale})
 }
 
 // SetValue makes a critic value a decision at perCore for each core of its VM.

@@ -4,6 +4,8 @@ package usertest
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -96,5 +98,33 @@ func TestExampleLearnerLearnsAndRepeats(t *testing.T) {
 	random := summary.Baselines[slices.IndexFunc(summary.Baselines, func(b training.Baseline) bool { return b.Name == "random" })]
 	if untrained := summary.Curve[0]; summary.Validation <= max(untrained.Validation, random.Validation) {
 		t.Errorf("it reached %v, from %v; random placement has %v", summary.Validation, untrained.Validation, random.Validation)
+	}
+}
+
+func TestExampleNetworkLearnsAndIsEvaluated(t *testing.T) {
+	program, dir := example(t, "network")
+	program("train -agent ppo -set agent.network=contrast -set train.steps=150000 -out contrast" + brief)
+	summary := envtest.Must(training.ReadSummary(filepath.Join(dir, "contrast")))(t)
+	if untrained := summary.Curve[0]; summary.Validation <= untrained.Validation {
+		t.Errorf("it reached %v, from %v", summary.Validation, untrained.Validation)
+	}
+	if table := program("eval -policy contrast" + brief); !strings.Contains(table, "contrast") {
+		t.Errorf("the table lacks the policy:\n%s", table)
+	}
+	if _, err := policy.Load(experiment.PolicyPath(filepath.Join(dir, "contrast"))); !errors.Is(err, policy.ErrUnknownNetwork) {
+		t.Errorf("a program without the network gets %v", err)
+	}
+}
+
+func TestExampleFeatureGivesAnOrdinaryPolicy(t *testing.T) {
+	train, dir := example(t, "feature")
+	var inputs [2]int
+	for i, extra := range []string{"[]", "exact-fit"} {
+		out := filepath.Join(dir, fmt.Sprint("run", i))
+		train("-agent ppo -set train.steps=20000 -set agent.extra_features=" + extra + " -out " + out + brief)
+		inputs[i] = envtest.Must(policy.Load(experiment.PolicyPath(out)))(t).Layout.Inputs
+	}
+	if inputs[1] != inputs[0]+1 {
+		t.Errorf("the networks have %v inputs", inputs)
 	}
 }

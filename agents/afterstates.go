@@ -1,0 +1,47 @@
+package agents
+
+import (
+	"github.com/vmsched/vmsched/agents/nn"
+	"github.com/vmsched/vmsched/internal/kernel"
+	"github.com/vmsched/vmsched/policy/mlp"
+)
+
+// LoadAfterstates makes m the clusters as they stand after a choice in each of the given steps, for
+// AfterstateValue, and the states before it, for Value. It leaves out the records that add nothing to
+// net's value of a cluster, unless net lets records see each other.
+func (m *Minibatch) LoadAfterstates(b *Buffer, steps, choices []int32, net *mlp.Network) {
+	m.LoadStates(b, steps)
+	m.picks, m.offsets, m.shares = m.picks[:0], append(m.offsets[:0], 0), m.shares[:0]
+	for j, i := range steps {
+		first := b.first(i)
+		share, replaced := m.layout.WeightAndBase(b.record(first + choices[j]))
+		for k := range b.Steps[i].Records {
+			weight, base := m.layout.WeightAndBase(b.record(first + k))
+			switch {
+			case k == replaced:
+				weight -= share
+			case k != base && k != choices[j]: // another action
+				weight = 0
+			}
+			if weight != 0 || net.Model != nil {
+				m.picks, m.shares = append(m.picks, first+k), append(m.shares, weight)
+			}
+		}
+		m.offsets = append(m.offsets, int32(len(m.picks)))
+	}
+	kernel.Gather(&m.records, b.records, m.layout.Width, m.picks)
+	m.features = m.layout.Features(&m.records)
+	m.weights = nn.Matrix{Rows: 1, Cols: len(m.shares), Data: m.shares}
+}
+
+// AfterstateValue sets dst, 1 x B, to net's value of each cluster that LoadAfterstates loaded: for a
+// shared network, the mean of its PMs' values.
+func (m *Minibatch) AfterstateValue(dst *nn.Matrix, net *mlp.Network) {
+	net.Score(&m.output, &m.features, m.offsets, &m.scratch)
+	nn.Pool(dst, &m.output, &m.weights, m.offsets)
+}
+
+// AfterstateValueNode is AfterstateValue in a graph.
+func (m *Minibatch) AfterstateValueNode(g *nn.Graph, net *mlp.Network) nn.Node {
+	return g.Pool(g.Apply(net, g.Input(&m.features), &m.offsets), g.Input(&m.weights), &m.offsets)
+}
