@@ -35,22 +35,30 @@ func Select(sim *env.Simulator, c *config.Config, registry experiment.Registry) 
 	} else {
 		suite, err = split(sim, c.Eval.Split, c.Eval.Episodes, testEpisodes)
 	}
-	switch residents := sim.Scenario.Residents; {
-	case err == nil && residents != nil && c.Eval.Past != "":
-		return suite, errors.New("a state file and eval.past both supply the past; give one of them")
-	case err == nil && residents != nil:
-		return suite.afterState(sim)
-	case err != nil || c.Eval.Past == "":
+	if err != nil {
 		return suite, err
+	}
+	return suite.WithPast(sim, c, registry)
+}
+
+// WithPast returns the suite whose episodes have the past that a config asks for: a state file's, a rule's or none.
+func (s Suite) WithPast(sim *env.Simulator, c *config.Config, registry experiment.Registry) (Suite, error) {
+	switch residents := sim.Scenario.Residents; {
+	case residents != nil && c.Eval.Past != "":
+		return s, errors.New("a state file and eval.past both supply the past; give one of them")
+	case residents != nil:
+		return s.afterState(sim)
+	case c.Eval.Past == "":
+		return s, nil
 	}
 	rule, err := registry.Policies(sim, c.Eval.Past)
 	if err == nil {
-		suite, err = suite.afterRule(sim, rule[0])
+		s, err = s.afterRule(sim, rule[0])
 	}
 	if err != nil {
-		return suite, fmt.Errorf("eval.past: %w", err)
+		return s, fmt.Errorf("eval.past: %w", err)
 	}
-	return suite, nil
+	return s, nil
 }
 
 // Validation returns the episodes on which training picks its policy: n of them, or the default if n is 0.

@@ -60,6 +60,9 @@ func (m *Meter) Average(ctx context.Context, policy env.Policy, episode env.Epis
 	interval := (vms[played.End-1].Arrival - sampled) / env.Stretches
 	sum := newTally()
 	for !e.Done() {
+		if err := e.LetMove(policy); err != nil {
+			return Waste{}, err
+		}
 		if elapsed := o.Cluster.Now - sampled; elapsed > interval {
 			m.add(sum, o.Cluster, elapsed.Seconds())
 			sampled = o.Cluster.Now
