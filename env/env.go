@@ -78,8 +78,8 @@ type Step struct {
 
 const (
 	nowhere = -1 // the action recorded for a VM that is rejected or left out
-	// reservedVMs is the episode length up to which Reset sets all memory aside.
-	reservedVMs = 1 << 15
+	// reservedVMs is the episode length up to which Reset sets all memory aside. A Vector pays it for each slot.
+	reservedVMs = 1 << 10
 )
 
 // NewEnv returns an environment that needs a Reset. With a nil reward every step gives zero.

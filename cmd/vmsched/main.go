@@ -5,6 +5,7 @@ import (
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/cli/eval"
 	"github.com/vmsched/vmsched/cli/exportcmd"
+	"github.com/vmsched/vmsched/cli/gymcmd"
 	"github.com/vmsched/vmsched/cli/sweepcmd"
 	"github.com/vmsched/vmsched/cli/taskscmd"
 	"github.com/vmsched/vmsched/cli/tracecmd"
@@ -30,6 +31,7 @@ func command(registry experiment.Registry) cli.Command {
 			taskscmd.Command(registry),
 			sweepcmd.Command(registry),
 			workercmd.Command(registry),
+			gymcmd.Command(registry),
 			versionCommand,
 		},
 	}

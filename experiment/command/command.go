@@ -8,17 +8,18 @@ import (
 
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/cli/eval"
+	"github.com/vmsched/vmsched/cli/gymcmd"
 	"github.com/vmsched/vmsched/cli/train"
 	"github.com/vmsched/vmsched/cli/viewcmd"
 	"github.com/vmsched/vmsched/experiment"
 )
 
-// Main runs train, eval or view, as the process's first argument says. It exits the process on an error.
+// Main runs train, eval, view or gym, as the process's first argument says. It exits the process on an error.
 func Main(registry experiment.Registry) {
 	cli.Main(cli.Command{
 		Name:     filepath.Base(os.Args[0]),
 		Summary:  "train and compare schedulers of virtual machines",
-		Commands: []cli.Command{train.Command(registry), eval.Command(registry), viewcmd.Command(registry)},
+		Commands: []cli.Command{train.Command(registry), eval.Command(registry), viewcmd.Command(registry), gymcmd.Command(registry)},
 	})
 }
 
