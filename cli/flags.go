@@ -30,11 +30,14 @@ type ConfigFlags struct {
 
 	flags     *flag.FlagSet
 	sets      *[]string
-	shortcuts []settings.Layer
+	shortcuts []shortcut
 	columns   *bool
 	inputs    []string
 	outputs   []Output
 }
+
+// shortcut is the use of a flag that sets one key.
+type shortcut struct{ flag, key, value string }
 
 // NewConfigFlags declares -config, -set, -trace, -nodes and -columns.
 func NewConfigFlags(flags *flag.FlagSet) *ConfigFlags {
@@ -59,13 +62,27 @@ func (f *ConfigFlags) Shortcut(name, key, usage string) {
 
 // Override sets a key, over every -set, on behalf of the named flag.
 func (f *ConfigFlags) Override(name, key, value string) {
-	f.shortcuts = append(f.shortcuts, settings.Flag("-"+name, key, value))
+	f.shortcuts = append(f.shortcuts, shortcut{name, key, value})
+}
+
+// Take returns the values of a flag that Shortcut declared, for the caller to apply in place of Layers.
+func (f *ConfigFlags) Take(name string) (values []string) {
+	for _, s := range f.shortcuts {
+		if s.flag == name {
+			values = append(values, s.value)
+		}
+	}
+	f.shortcuts = slices.DeleteFunc(f.shortcuts, func(s shortcut) bool { return s.flag == name })
+	return values
 }
 
 // Layers returns what the flags set, the configs first.
 func (f *ConfigFlags) Layers() ([]settings.Layer, error) {
 	layers, err := config.Layers(*f.Configs, *f.sets...)
-	return append(layers, f.shortcuts...), err
+	for _, s := range f.shortcuts {
+		layers = append(layers, settings.Flag("-"+s.flag, s.key, s.value))
+	}
+	return layers, err
 }
 
 // Config returns the config, if the outputs given to [ConfigFlags.Guard] pass their check.

@@ -26,6 +26,10 @@ type Outcome struct {
 	Full      bool // it ended at a VM that fit nowhere
 	Blocked   bool // it ended with a queue that no release would free
 
+	// Where VMs wait: the longest that one stood at the head of the queue, and its number.
+	LongestHold trace.Time
+	HeldBy      int
+
 	// Where VMs are turned away.
 	Rejected   int
 	Rejections []int32 // the numbers of those VMs

@@ -51,12 +51,17 @@ func (e *Env) recovering() *Env {
 }
 
 func (Waiting) misfit(e *Env) bool {
+	since := e.cluster.Now
 	for !e.fits() {
 		if !e.releaseSoonest() {
 			block(e)
+			e.totals.LongestHold, e.totals.HeldBy = trace.Never, e.next
 			return false
 		}
 		e.releaseDue(&e.stage.vms[e.next])
+	}
+	if hold := e.cluster.Now - since; hold > e.totals.LongestHold {
+		e.totals.LongestHold, e.totals.HeldBy = hold, e.next
 	}
 	return true
 }

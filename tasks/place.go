@@ -2,10 +2,12 @@ package tasks
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
 // NewPolicy returns the placement policy for a simulator whose PMs are the hosts and whose trace
@@ -37,7 +39,9 @@ type hostState struct {
 }
 
 // place returns the host of each VM, or None.
-func (m *Model) place(newPolicy NewPolicy) ([]int, error) {
+func (m *Model) place(ctx context.Context, newPolicy NewPolicy) ([]int, error) {
+	bar := progress.Start(ctx, "placing the VMs", float64(len(m.VMs)))
+	defer bar.Close()
 	sim, err := m.simulator()
 	if err != nil {
 		return nil, err
@@ -55,6 +59,10 @@ func (m *Model) place(newPolicy NewPolicy) ([]int, error) {
 	}
 	hosts, placed := make([]int, len(m.VMs)), 0
 	for i := range m.VMs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		bar.Set(int64(i))
 		vm := &m.VMs[i]
 		if before := &m.VMs[max(i-1, 0)]; i == 0 || vm.MIPS != before.MIPS || vm.Cores != before.Cores || vm.Bandwidth != before.Bandwidth {
 			for h := range p.hosts {

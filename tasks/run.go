@@ -1,9 +1,11 @@
 package tasks
 
 import (
+	"context"
 	"math"
 
 	"github.com/vmsched/vmsched/internal/parallel"
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
 // None is the host of a VM, or the VM of a task, that can never run.
@@ -24,22 +26,36 @@ type TaskResult struct {
 
 // Run simulates the model, on all cores. A VM or task that can never run is no error: see None.
 func Run(m *Model, newPolicy NewPolicy) (*Result, error) {
+	return RunContext(context.Background(), m, newPolicy)
+}
+
+// RunContext is Run, but shows its progress where ctx says, and stops when ctx does.
+func RunContext(ctx context.Context, m *Model, newPolicy NewPolicy) (*Result, error) {
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}
-	hosts, err := m.place(newPolicy)
+	hosts, err := m.place(ctx, newPolicy)
 	if err != nil {
 		return nil, err
 	}
 	r := &Result{Model: m, Hosts: hosts, Tasks: make([]TaskResult, len(m.Tasks))}
+	bar := progress.Start(ctx, "running the tasks", float64(len(m.Tasks)))
+	defer bar.Close()
 	dealt := m.deal(hosts, r.Tasks)
 	parallel.For(len(dealt), func(vm int) {
+		if ctx.Err() != nil {
+			return
+		}
+		defer bar.Add(float64(len(dealt[vm])))
 		if m.Sharing == TimeShared {
 			shareTime(r.Tasks, &m.VMs[vm], dealt[vm])
 		} else {
 			shareSpace(r.Tasks, &m.VMs[vm], dealt[vm], m.Broker)
 		}
 	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return r, nil
 }
 

@@ -11,17 +11,17 @@ import (
 
 func (c command) runBenchmark(ctx context.Context, console cli.Console) error {
 	if len(*c.config.Configs)+len(*c.policies) > 0 || *c.perEpisode+*c.placements != "" || c.questions.asked() {
-		return errors.New("-benchmark names its own configs and policies; it goes only with -trace, -episodes, -set, -out and -format")
+		return errors.New("-benchmark names its own configs and policies; it goes only with -trace, -nodes, -episodes, -set, -baseline, -out and -format")
 	}
-	layers, err := c.config.Layers()
-	if err != nil {
+	options := benchmark.Options{
+		Options:  jobs.Options{File: *c.benchmark, Registry: c.registry, Out: *c.out, Log: console.Err},
+		Episodes: *c.episodes, Traces: c.config.Take("trace"), Nodes: c.config.Take("nodes"), Baseline: *c.baseline,
+	}
+	var err error
+	if options.Layers, err = c.config.Layers(); err != nil {
 		return err
 	}
-	ctx, stop := cli.UntilInterrupt(ctx)
-	defer stop()
-	results, err := benchmark.Run(ctx, benchmark.Options{
-		Options: jobs.Options{File: *c.benchmark, Registry: c.registry, Layers: layers, Out: *c.out, Log: console.Err}, Episodes: *c.episodes,
-	})
+	results, err := cli.Interruptible(ctx, func(ctx context.Context) (*benchmark.Results, error) { return benchmark.Run(ctx, options) })
 	if results == nil {
 		return err
 	}

@@ -5,8 +5,12 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
+	"path/filepath"
+	"slices"
 
 	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/table"
@@ -23,6 +27,7 @@ func Command(registry experiment.Registry) cli.Command {
 				registry:   registry,
 				config:     cli.NewConfigFlags(flags),
 				policies:   cli.Repeated(flags, "policy", "a heuristic's `name`, a policy file or a run directory; may be repeated (default: every heuristic)"),
+				baseline:   flags.String("baseline", "", "pair every policy with the one of this `name`, as -policy or a benchmark gives it (default: best-fit)"),
 				perEpisode: flags.String("per-episode", "", "write a row for each policy and episode to this CSV `file`"),
 				placements: flags.String("placements", "", "write a row for each decision of each policy to this CSV `file`"),
 				episodes:   cli.Repeated(flags, "episodes", "a CSV `file` with a start column and, optionally, requests (default: the test split);\nwith -benchmark, also SCENARIO=FILE"),
@@ -41,6 +46,7 @@ type command struct {
 	registry   experiment.Registry
 	config     *cli.ConfigFlags
 	policies   *[]string
+	baseline   *string
 	perEpisode *string
 	placements *string
 	episodes   *[]string
@@ -56,10 +62,12 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 		return c.runBenchmark(ctx, console)
 	case *c.out != "" || len(*c.episodes) > 1:
 		return errors.New("-out and a second -episodes go only with -benchmark")
+	case *c.baseline != "" && (c.questions.asked() || c.questions.byFlavor):
+		return errors.New("-baseline goes only with the usual table or -benchmark")
 	case len(*c.episodes) == 1:
 		c.config.Override("episodes", "eval.file", (*c.episodes)[0])
 	}
-	c.config.Guard(*c.policies,
+	c.config.Guard(append([]string{*c.baseline}, *c.policies...),
 		cli.Output{Flag: "per-episode", Path: *c.perEpisode}, cli.Output{Flag: "placements", Path: *c.placements},
 		cli.Output{Flag: "plot", Path: c.questions.plot, Plot: true})
 	settings, sim, err := c.config.Load(c.registry, console)
@@ -80,7 +88,7 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 	if err != nil {
 		return err
 	}
-	report, err := evaluation.Compare(ctx, sim, suite, policies...)
+	report, err := c.compare(ctx, sim, suite, policies)
 	if err != nil {
 		return err
 	}
@@ -88,6 +96,26 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 		return err
 	}
 	return c.saveRecords(ctx, report)
+}
+
+// compare plays the policies, and that of -baseline if it is not among them.
+func (c command) compare(ctx context.Context, sim *env.Simulator, suite evaluation.Suite, policies []experiment.Named) (*evaluation.Report, error) {
+	if *c.baseline == "" {
+		return evaluation.Compare(ctx, sim, suite, policies...)
+	}
+	at := slices.IndexFunc(policies, func(p experiment.Named) bool { return filepath.Clean(p.Name) == filepath.Clean(*c.baseline) })
+	if at < 0 {
+		baseline, err := c.registry.Policies(sim, *c.baseline)
+		if err != nil {
+			return nil, fmt.Errorf("-baseline: %w", err)
+		}
+		at, policies = len(policies), append(policies, baseline...)
+	}
+	report, err := evaluation.Compare(ctx, sim, suite, policies...)
+	if err == nil {
+		report.Against = &report.Results[at]
+	}
+	return report, err
 }
 
 // saveRecords writes the files that -per-episode and -placements name.

@@ -36,6 +36,7 @@ vmsched sweep -benchmark configs/benchmark.yaml -nats nats://127.0.0.1:4222`,
 			}
 			flags.Lookup("config").Usage = "a sweep `file`, or sweep for the built-in example"
 			flags.StringVar(&c.benchmark, "benchmark", "", "run this benchmark `file`, as eval does, in place of a sweep")
+			flags.StringVar(&c.baseline, "baseline", "", "with -benchmark, pair every policy with the one of this `name` (default: best-fit)")
 			flags.StringVar(&c.out, "out", "", "the `directory` of the results; jobs that have finished there are skipped (default: under runs/)")
 			flags.StringVar(&c.listen, "listen", "", "start a NATS server for workers on this `address`, such as :4222; with nothing to run, serve until interrupted")
 			flags.StringVar(&c.store, "store", "", "the `directory` in which that server keeps its queue (default: nats, under -out or runs/)")
@@ -45,12 +46,12 @@ vmsched sweep -benchmark configs/benchmark.yaml -nats nats://127.0.0.1:4222`,
 }
 
 type command struct {
-	registry                      experiment.Registry
-	config                        *cli.ConfigFlags
-	episodes                      *[]string
-	format                        *table.Format
-	server                        *natsflags.Flags
-	benchmark, out, listen, store string
+	registry                                experiment.Registry
+	config                                  *cli.ConfigFlags
+	episodes                                *[]string
+	format                                  *table.Format
+	server                                  *natsflags.Flags
+	benchmark, baseline, out, listen, store string
 }
 
 func (c *command) check() error {
@@ -59,8 +60,8 @@ func (c *command) check() error {
 		return errors.New("give a sweep, such as -config configs/sweep.yaml; -h lists the flags")
 	case files > 1 || files == 1 && c.benchmark != "":
 		return errors.New("give one -config or one -benchmark")
-	case len(*c.episodes) > 0 && c.benchmark == "":
-		return errors.New("-episodes goes with -benchmark; a sweep ranks on the validation split")
+	case (len(*c.episodes) > 0 || c.baseline != "") && c.benchmark == "":
+		return errors.New("-episodes and -baseline go with -benchmark; a sweep ranks on the validation split")
 	case c.listen != "" && c.server.URL != "":
 		return errors.New("give either -nats, to use a server, or -listen, to start one")
 	case c.listen != "" && c.server.Creds != "":
@@ -88,7 +89,7 @@ func (c *command) run(ctx context.Context, console cli.Console, _ []string) erro
 		<-ctx.Done()
 		return nil
 	}
-	results, err := c.execute(ctx, executor, console.Err)
+	results, err := cli.Interruptible(ctx, func(ctx context.Context) (results, error) { return c.execute(ctx, executor, console.Err) })
 	if err != nil && !errors.As(err, new(jobs.Failures)) {
 		return err
 	}
@@ -102,14 +103,20 @@ type results interface {
 func (c *command) execute(ctx context.Context, executor jobs.Executor, log io.Writer) (results, error) {
 	files := *c.config.Configs
 	*c.config.Configs = nil // here -config is not one of the layers
-	layers, err := c.config.Layers()
-	if err != nil {
+	options := benchmark.Options{
+		Options:  jobs.Options{File: c.benchmark, Registry: c.registry, Out: c.out, Executor: executor, Log: log},
+		Episodes: *c.episodes, Baseline: c.baseline,
+	}
+	if c.benchmark != "" {
+		options.Traces, options.Nodes = c.config.Take("trace"), c.config.Take("nodes")
+	}
+	var err error
+	if options.Layers, err = c.config.Layers(); err != nil {
 		return nil, err
 	}
-	options := jobs.Options{File: c.benchmark, Registry: c.registry, Layers: layers, Out: c.out, Executor: executor, Log: log}
 	if c.benchmark != "" {
-		return benchmark.Run(ctx, benchmark.Options{Options: options, Episodes: *c.episodes})
+		return benchmark.Run(ctx, options)
 	}
 	options.File = files[0]
-	return sweep.Run(ctx, options)
+	return sweep.Run(ctx, options.Options)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/internal/chart"
+	"github.com/vmsched/vmsched/internal/progress"
 	"github.com/vmsched/vmsched/internal/settings"
 	"github.com/vmsched/vmsched/internal/table"
 	"github.com/vmsched/vmsched/tasks"
@@ -46,8 +47,8 @@ type command struct {
 	format        *table.Format
 }
 
-func (c command) run(_ context.Context, console cli.Console, _ []string) error {
-	result, err := c.simulate(console)
+func (c command) run(ctx context.Context, console cli.Console, _ []string) error {
+	result, err := c.simulate(ctx, console)
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (c command) run(_ context.Context, console cli.Console, _ []string) error {
 	return t.Write(console.Out, *c.format)
 }
 
-func (c command) simulate(console cli.Console) (*tasks.Result, error) {
+func (c command) simulate(ctx context.Context, console cli.Console) (*tasks.Result, error) {
 	if len(*c.configs) == 0 {
 		return nil, errors.New("give hosts, VMs and tasks, such as -config sjf; -h lists the flags")
 	}
@@ -80,7 +81,9 @@ func (c command) simulate(console cli.Console) (*tasks.Result, error) {
 	if *c.policy != "" {
 		layers = append(layers, settings.Flag("-policy", "policy", *c.policy))
 	}
+	reading := progress.Start(ctx, "reading the hosts, VMs and tasks", 1)
 	setup, err := tasks.Load(layers...)
+	reading.Close()
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +92,7 @@ func (c command) simulate(console cli.Console) (*tasks.Result, error) {
 		return nil, err
 	}
 	console.Warn(setup.Notes...)
-	return tasks.Run(&setup.Model, func(sim *env.Simulator) (env.Policy, error) {
+	return tasks.RunContext(ctx, &setup.Model, func(sim *env.Simulator) (env.Policy, error) {
 		named, err := c.registry.Policies(sim, setup.Policy)
 		if err != nil {
 			return nil, err

@@ -2,6 +2,8 @@ package taskscmd_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -58,5 +60,14 @@ func BenchmarkMillionTasks(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestItStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	err := taskscmd.Command(experiment.Builtin()).Run(ctx, cli.Console{Out: io.Discard, Err: io.Discard}, "-config", "sjf")
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -5,57 +5,54 @@ package benchmark
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/vmsched/vmsched/experiment/jobs"
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
 // Options says what to run, and where.
 type Options struct {
 	jobs.Options
-	// Episodes names files of episodes to evaluate on: FILE for all scenarios, SCENARIO=FILE for one.
-	Episodes []string
+	// Episodes, Traces and Nodes name files of episodes to evaluate on, traces and node lists: FILE for
+	// all scenarios, SCENARIO=FILE for one.
+	Episodes, Traces, Nodes []string
+	// Baseline, if not empty, replaces that of the benchmark's file.
+	Baseline string
 }
 
 type benchmark struct {
 	*jobs.Batch
-	episodeFiles []string
-	spec         *Spec
+	options Options
+	spec    *Spec
 }
 
 // Run trains what is not finished in Out, and writes the results there. If some jobs fail, it returns
 // the results of the others with a [jobs.Failures].
 func Run(ctx context.Context, options Options) (*Results, error) {
-	b := &benchmark{Batch: jobs.NewBatch(options.Options), episodeFiles: options.Episodes}
+	ctx = progress.To(ctx, options.Log)
+	b := &benchmark{Batch: jobs.NewBatch(options.Options), options: options}
 	defer b.Close()
-	var err error
-	if b.spec, err = readSpec(b.File, b.Registry.Algorithms); err != nil {
+	contests, err := b.planAll(ctx)
+	if err != nil {
 		return nil, err
 	}
-	var contests []*contest
 	var all []jobs.Job
-	figures := jobs.Names{overviewName}
-	for _, scenario := range b.spec.Scenarios {
-		c, err := b.plan(scenario)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", scenario.Name, err)
-		}
-		b.Warn(c.sim.Trace.Notes...)
-		c.figure = figures.Take(c.name)
-		contests = append(contests, c)
+	for _, c := range contests {
 		for _, e := range c.entrants {
 			all = append(all, e.jobs...)
 		}
 	}
-	if err := b.Claim(ctx, contests[0].sim.Trace.Name, files(contests)); err != nil {
+	if err := b.Claim(ctx, traceName(contests), files(contests)); err != nil {
 		return nil, err
 	}
 	if err := b.Train(ctx, all); err != nil {
 		return nil, err
 	}
 	results := new(Results)
-	for _, c := range contests {
-		fmt.Fprintln(b.Log, "evaluating", c.name)
-		s, err := c.judge(ctx, b.Dir())
+	for i, c := range contests {
+		fmt.Fprintf(b.Log, "evaluating %s, scenario %d of %d\n", c.name, i+1, len(contests))
+		s, err := b.judge(ctx, c)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)
 		}
@@ -66,4 +63,13 @@ func Run(ctx context.Context, options Options) (*Results, error) {
 	}
 	fmt.Fprintf(b.Log, "tables and curves are in %s\n\n", b.Out)
 	return results, b.Failed
+}
+
+// traceName returns the name of the trace that all contests share, or a word for several.
+func traceName(contests []*contest) string {
+	name := contests[0].sim.Trace.Name
+	if slices.ContainsFunc(contests, func(c *contest) bool { return c.sim.Trace.Name != name }) {
+		return "traces"
+	}
+	return name
 }

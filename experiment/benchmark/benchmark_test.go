@@ -7,11 +7,15 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/internal/configtest"
 	"github.com/vmsched/vmsched/internal/envtest"
@@ -149,6 +153,65 @@ func TestBuiltInBenchmarksPlan(t *testing.T) {
 			if c := envtest.Must(b.plan(scenario))(t); len(c.entrants) < 5 {
 				t.Errorf("%s has %d learners in %s", name, len(c.entrants), c.name)
 			}
+		}
+	}
+}
+
+func saved(t *testing.T, o Options, name string) string {
+	return string(envtest.Must(os.ReadFile(filepath.Join(o.Out, name)))(t))
+}
+
+func TestALearnerCanBeTheBaselineOfAPapersTable(t *testing.T) {
+	o := options(t, "seeds: [1, 2]\nheuristics: first-fit\nscenarios: fading\nlearners: [a2c, {name: mine, set: {agent: {name: a2c, hidden: [3]}}}]")
+	o.Baseline, o.Layers = "a2c", configtest.Layers(t, "train.steps=2000")
+	rows := rowsOf(t, envtest.Must(Run(t.Context(), o))(t))
+	mine, baseline := rows["fading mine"], rows["fading a2c"]
+	gain := mine["score"].(float64) - baseline["score"].(float64)
+	if mine["vs_baseline"] != gain || mine["vs_baseline_low"].(float64) >= gain || baseline["vs_baseline_high"] != 0.0 {
+		t.Errorf("the rows are %v and %v", mine, baseline)
+	}
+	overview, rest, _ := strings.Cut(saved(t, o, "results.tex"), `\end{table}`)
+	if !regexp.MustCompile(`(?s)label\{tab:overview\}.*\\textbf\{[\d.]+\} \[[\d.]+, [\d.]+\]`).MatchString(overview) ||
+		!regexp.MustCompile(`(?s)label\{tab:fading\}.*vs a2c.*\\textbf`).MatchString(rest) || !strings.HasPrefix(saved(t, o, "fading.pdf"), "%PDF") {
+		t.Errorf("got\n%s%s", overview, rest)
+	}
+	o.Baseline = "a2x"
+	if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "none of the learners") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCurvesShowTheBestRuleThoughItCameAfterTraining(t *testing.T) {
+	o := options(t, "seeds: 1\nscenarios: recovering\nlearners: a2c")
+	o.Layers, o.Registry.Heuristics = configtest.Layers(t, "train.steps=2000", "train.compare=[first-fit]"), []baselines.Heuristic{baselines.Fixed("first-fit", baselines.WorstFit)}
+	envtest.Must(Run(t.Context(), o))(t)
+	var log strings.Builder
+	o.Log, o.Registry.Heuristics = &log, append(o.Registry.Heuristics, baselines.Fixed("added", baselines.PackBalance))
+	if envtest.Must(Run(t.Context(), o))(t); !strings.Contains(saved(t, o, "recovering.svg"), ">added") || !strings.Contains(log.String(), "0 to run") {
+		t.Errorf("the curve lacks the rule, or the job ran again:\n%s", &log)
+	}
+}
+
+func TestEachScenarioHasItsOwnTraceNodesAndWarnings(t *testing.T) {
+	var requests strings.Builder
+	envtest.Must(0, trace.Synthesize(3, 1000).Write(&requests, trace.RowLayout))(t)
+	o := options(t, `
+seeds: 1
+heuristics: first-fit
+scenarios: [{name: east, configs: fleet, trace: east.csv, nodes: big.csv}, {name: west, configs: fleet, trace: east.csv}, gpu-packing]
+learners: [refine]`, "east.csv", requests.String(), "big.csv", "cpu,mem\n800,1800\n",
+		"west.csv", "cpu,mem,at,lt\n900,1,0,9\n"+strings.Repeat("1,1,5,9\n1,1,9,9\n", 200))
+	o.Traces = []string{"west=" + filepath.Join(filepath.Dir(o.File), "west.csv")}
+	o.Layers = envtest.Must(config.Layers[string](nil, "train={steps: 1, validations: 1, validation_episodes: 1}", "eval.episodes=3"))(t)
+	results := envtest.Must(Run(t.Context(), o))(t)
+	rows := rowsOf(t, results)
+	if rows["east refine"]["trace"] != "east (synthetic)" || rows["west refine"]["trace"] != "west" || rows["gpu-packing refine"]["vs_best_fit_low"] == nil ||
+		results.standings[0].sim.Scenario.LargestNode()[trace.CPU] != trace.Amount(400) {
+		t.Errorf("the rows are %v", rows)
+	}
+	for _, name := range []string{"results.md", "results.csv", "results.tex"} {
+		if text := saved(t, o, name); !strings.Contains(text, "sorted by time") || !strings.Contains(text, "VM 0") {
+			t.Errorf("%s lacks the warnings:\n%s", name, text)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package benchmark
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -34,7 +35,7 @@ func (r *Results) drawCurves(dir string) error {
 // curves draws each learner's seeds. Budgets that differ widely share the axis as percentages.
 func (s *standing) curves() (lines chart.Lines, trained bool) {
 	var series []chart.Series
-	var baselines []training.Baseline
+	var first *training.Summary
 	shortest, longest := math.Inf(1), 0.0
 	for _, r := range s.rows {
 		var runs []*training.Summary
@@ -44,16 +45,13 @@ func (s *standing) curves() (lines chart.Lines, trained bool) {
 		if len(runs) == 0 || len(runs[0].Baselines) == 0 {
 			continue
 		}
-		if baselines == nil {
-			baselines = runs[0].Baselines
-		}
-		if runs[0].Baselines[0] != baselines[0] {
+		if first = cmp.Or(first, runs[0]); runs[0].Baselines[0] != first.Baselines[0] {
 			continue // it was validated on other episodes, so its curve would not compare
 		}
 		series = append(series, Band(r.name, runs))
 		shortest, longest = min(shortest, float64(runs[0].Steps)), max(longest, float64(runs[0].Steps))
 	}
-	lines = training.CurveChart(s.sim, baselines, series...)
+	lines = training.CurveChart(s.sim, s.levels, series...)
 	lines.Title = s.labelled(lines.Title)
 	if longest > 3*shortest {
 		lines.X = "share of each learner's steps (%)"

@@ -1,12 +1,14 @@
 package benchmark
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/evaluation"
+	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/stats"
 	"github.com/vmsched/vmsched/policy"
@@ -15,75 +17,164 @@ import (
 // standing is the result of a contest.
 type standing struct {
 	*contest
+	report   *evaluation.Report
 	measure  evaluation.Measure
-	title    string
 	notes    []string
 	bound    float64
-	baseline stats.Estimate
-	leader   row // the best heuristic
-	rows     []row
+	rows     []*row
+	baseline string              // the name of the row to pair with, if not best-fit
+	levels   []training.Baseline // the lines beside the learning curves
+
+	bestFit *row // whether or not it is among the rows
+	leader  *row // the best heuristic
+	against *row // the one that baseline names, if the scenario has it
 }
 
 // row is a heuristic, or a learner over its seeds.
 type row struct {
-	name  string
-	score stats.Estimate
-	seeds []seed
+	name     string
+	score    stats.Estimate
+	seeds    []seed
+	outcomes [][]env.Outcome // a list for each seed, or the heuristic's one
 }
 
 type seed struct {
 	*training.Summary
+	job   jobs.Job
 	score float64
 }
 
-// judge evaluates the heuristics, and the policies of the jobs that have finished in dir.
-func (c *contest) judge(ctx context.Context, dir string) (*standing, error) {
-	report, err := evaluation.Compare(ctx, c.sim, c.suite, c.heuristics...)
+// judge evaluates the heuristics, and the policies of the jobs that have finished.
+func (b *benchmark) judge(ctx context.Context, c *contest) (*standing, error) {
+	s := &standing{contest: c, measure: evaluation.MeasureOf(&c.sim.Scenario), baseline: b.spec.Baseline}
+	for _, h := range c.heuristics {
+		s.rows = append(s.rows, &row{name: h.Name})
+	}
+	trained, err := s.enrol(b.Dir())
 	if err != nil {
 		return nil, err
 	}
-	m, bootstrap := evaluation.MeasureOf(&c.sim.Scenario), evaluation.NewBootstrap(c.sim, report.Baseline)
-	s := &standing{contest: c, measure: m, title: report.Title(), notes: report.Caveats(), bound: m.Bound(report.Baseline)}
-	s.baseline = bootstrap.Mean(evaluation.Values(report.Baseline), m.Trim)
-	s.leader = row{name: evaluation.Baseline, score: s.baseline}
-	for _, result := range report.Results {
-		r := row{name: result.Name, score: bootstrap.Mean(evaluation.Values(result.Outcomes), m.Trim)}
-		if s.rows = append(s.rows, r); m.Better(r.score.Value, s.leader.score.Value) {
-			s.leader = r
-		}
+	if s.report, err = evaluation.Compare(ctx, c.sim, c.suite, slices.Concat(c.heuristics, trained)...); err != nil {
+		return nil, err
 	}
-	for _, e := range c.entrants {
-		r, estimates := row{name: e.name}, []stats.Estimate(nil)
+	s.bound, s.notes = s.measure.Bound(s.report.Baseline), append(s.report.Warnings(), s.notes...)
+	s.score()
+	s.rank()
+	return s, b.setLevels(ctx, s)
+}
+
+// enrol adds a row for each learner that has a finished job in dir, and returns their policies in order.
+func (s *standing) enrol(dir string) (policies []experiment.Named, err error) {
+	for _, e := range s.entrants {
+		r := &row{name: e.name}
 		for _, job := range e.jobs {
 			summary, err := job.Summary(dir)
 			if err != nil {
 				s.notes = append(s.notes, fmt.Sprintf("%s failed with seed %d, which is left out.", e.name, job.Config.Train.Seed))
 				continue
 			}
-			values, err := play(ctx, report, summary.Dir)
+			p, err := policy.Load(experiment.PolicyPath(summary.Dir))
+			if err == nil {
+				err = p.Check(&s.sim.Scenario)
+			}
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", job.Name, err)
 			}
-			estimate := bootstrap.Mean(values, m.Trim)
-			estimates, r.seeds = append(estimates, estimate), append(r.seeds, seed{summary, estimate.Value})
+			r.seeds = append(r.seeds, seed{Summary: summary, job: job})
+			policies = append(policies, experiment.Named{Name: fmt.Sprintf("%s (seed %d)", e.name, summary.Seed), Policy: p})
 		}
-		if len(estimates) > 0 {
-			r.score = stats.OverSeeds(estimates)
+		if len(r.seeds) > 0 {
 			s.rows = append(s.rows, r)
 		}
 	}
-	return s, nil
+	return policies, nil
 }
 
-// play returns the objective of a run's policy in each of a report's episodes.
-func play(ctx context.Context, report *evaluation.Report, dir string) ([]float64, error) {
-	p, err := policy.Load(experiment.PolicyPath(dir))
+// score shares the report's results out among the rows.
+func (s *standing) score() {
+	results := s.report.Results
+	for _, r := range s.rows {
+		var estimates []stats.Estimate
+		for range max(len(r.seeds), 1) {
+			r.outcomes = append(r.outcomes, results[0].Outcomes)
+			estimates = append(estimates, s.report.Estimate(results[0].Outcomes))
+			results = results[1:]
+		}
+		for i := range r.seeds {
+			r.seeds[i].score = estimates[i].Value
+		}
+		r.score = stats.OverSeeds(estimates)
+	}
+}
+
+// rank finds the rows that others are compared with, and says if a few VMs decide the best ones.
+func (s *standing) rank() {
+	rules, learners := s.rows[:len(s.heuristics)], s.rows[len(s.heuristics):]
+	s.bestFit = named(rules, evaluation.Baseline)
+	if s.bestFit == nil {
+		s.bestFit = &row{name: evaluation.Baseline, score: s.report.Estimate(s.report.Baseline), outcomes: [][]env.Outcome{s.report.Baseline}}
+	}
+	s.against = named(slices.Concat(learners, rules), s.baseline)
+	s.leader = s.best(append([]*row{s.bestFit}, rules...))
+	for _, r := range []*row{s.leader, s.best(learners)} {
+		if r == nil {
+			continue
+		}
+		if note := s.report.Decisive(r.name, r.outcomes...); note != "" {
+			s.notes = append(s.notes, note)
+		}
+	}
+}
+
+func named(rows []*row, name string) *row {
+	if at := slices.IndexFunc(rows, func(r *row) bool { return r.name == name }); at >= 0 {
+		return rows[at]
+	}
+	return nil
+}
+
+func (s *standing) best(rows []*row) (best *row) {
+	for _, r := range rows {
+		if best == nil || s.measure.Better(r.score.Value, best.score.Value) {
+			best = r
+		}
+	}
+	return best
+}
+
+// setLevels takes the lines of the first run's curve, and adds the table's best heuristic and the best on
+// validation. The run may have been trained by a program that had neither.
+func (b *benchmark) setLevels(ctx context.Context, s *standing) error {
+	learners := s.rows[len(s.heuristics):]
+	if len(learners) == 0 {
+		return nil
+	}
+	first := learners[0].seeds[0]
+	sim, err := b.Planner.Simulator(first.job.Config)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := cmp.Or(ctx.Err(), p.Check(&report.Sim.Scenario)); err != nil {
-		return nil, err
+	suite, err := evaluation.Validation(sim, first.job.Config.Train.ValidationEpisodes)
+	if err != nil {
+		return err
 	}
-	outcomes, err := report.Sim.Run(p, report.Suite.Episodes)
-	return evaluation.Values(outcomes), err
+	rules, err := b.Registry.Policies(sim)
+	if err != nil {
+		return err
+	}
+	report, err := evaluation.Compare(ctx, sim, suite, rules...)
+	if err != nil {
+		return err
+	}
+	s.levels = slices.Clone(first.Baselines)
+	best := report.Best(evaluation.IsRule)
+	for i, result := range report.Results {
+		level := training.Baseline{Name: result.Name, Validation: s.measure.Score(result.Outcomes)}
+		if at := slices.IndexFunc(s.levels, func(l training.Baseline) bool { return l.Name == level.Name }); at >= 0 {
+			s.levels[at] = level
+		} else if i == best || level.Name == s.leader.name {
+			s.levels = append(s.levels, level)
+		}
+	}
+	return nil
 }

@@ -2,9 +2,9 @@ package benchmark
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,92 +15,9 @@ import (
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/experiment/jobs"
+	"github.com/vmsched/vmsched/internal/progress"
 	"github.com/vmsched/vmsched/internal/settings"
 )
-
-// Spec is the content of a benchmark file.
-type Spec struct {
-	Seeds      []uint64        `yaml:"seeds" doc:"The seeds that each learner trains with."`
-	Heuristics []string        `yaml:"heuristics" doc:"The heuristics to compare with; if empty, all that suit a scenario."`
-	Set        settings.Layers `yaml:"set" doc:"Config keys for every scenario."`
-	Scenarios  []Scenario      `yaml:"scenarios" doc:"The scenarios, each with a table of its own."`
-	Learners   []Learner       `yaml:"learners" doc:"The trained rows of each table; if empty, every learner at its defaults."`
-}
-
-// Scenario is a setting in which all policies are compared.
-type Scenario struct {
-	Name     string                     `yaml:"name" shorthand:"true" doc:"Its label, and its config unless it lists some."`
-	Configs  []settings.Name            `yaml:"configs" doc:"Config files or built-in names."`
-	Set      settings.Layers            `yaml:"set" doc:"Config keys for this scenario, such as eval.file."`
-	Learners map[string]settings.Layers `yaml:"learners" doc:"Config keys for single learners in this scenario, by label."`
-}
-
-// Learner is a way to train. Its settings do not change the episodes that it is evaluated on.
-type Learner struct {
-	Name      string          `yaml:"name" shorthand:"true" doc:"Its label, and its agent if that is an agent's name."`
-	Configs   []settings.Name `yaml:"configs" doc:"Configs over the scenario's; {scenario} stands for the scenario's label."`
-	Set       settings.Layers `yaml:"set" doc:"Config keys for this learner, such as agent.name."`
-	Scenarios []string        `yaml:"scenarios" doc:"The labels of the scenarios that it trains in; if empty, all."`
-}
-
-// DefaultSpec returns what holds where a benchmark file is silent.
-func DefaultSpec() *Spec { return &Spec{Seeds: []uint64{1, 2, 3, 4, 5}} }
-
-func readSpec(name string, algorithms []agents.Algorithm) (*Spec, error) {
-	layer, err := config.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	spec, d := DefaultSpec(), new(settings.Decoder)
-	if err := d.Decode(spec, "", layer); err != nil {
-		return nil, err
-	}
-	if len(spec.Scenarios) == 0 {
-		return nil, fmt.Errorf("%s: it lists no scenarios", name)
-	}
-	if len(spec.Learners) == 0 {
-		for _, algorithm := range algorithms {
-			spec.Learners = append(spec.Learners, Learner{Name: algorithm.Name})
-		}
-	}
-	return spec, d.Blame("", spec.validate())
-}
-
-func (s *Spec) scenarioNames() (names []string) {
-	for _, scenario := range s.Scenarios {
-		names = append(names, scenario.Name)
-	}
-	return names
-}
-
-func (s *Spec) validate() error {
-	if len(s.Seeds) == 0 || len(slices.Compact(slices.Sorted(slices.Values(s.Seeds)))) < len(s.Seeds) {
-		return errors.New("seeds must list at least one seed, and none twice")
-	}
-	var learners []string
-	for i, l := range s.Learners {
-		if l.Name == "" || slices.Contains(learners, l.Name) {
-			return fmt.Errorf("learners[%d].name: each learner needs a name of its own", i)
-		}
-		learners = append(learners, l.Name)
-		for j, name := range l.Scenarios {
-			if !slices.Contains(s.scenarioNames(), name) {
-				return fmt.Errorf("learners[%d].scenarios[%d]: %w", i, j, settings.Unknown("scenario", name, s.scenarioNames()))
-			}
-		}
-	}
-	for i, scenario := range s.Scenarios {
-		if scenario.Name == "" || slices.ContainsFunc(s.Scenarios[:i], func(other Scenario) bool { return strings.EqualFold(other.Name, scenario.Name) }) {
-			return fmt.Errorf("scenarios[%d].name: each scenario needs a name of its own", i)
-		}
-		for _, name := range slices.Sorted(maps.Keys(scenario.Learners)) {
-			if !slices.Contains(learners, name) {
-				return fmt.Errorf("scenarios[%d].learners.%s: %w", i, name, settings.Unknown("learner", name, learners))
-			}
-		}
-	}
-	return nil
-}
 
 // contest is a scenario with all that is compared in it.
 type contest struct {
@@ -118,7 +35,28 @@ type entrant struct {
 	jobs []jobs.Job
 }
 
-// plan checks every config, so that a mistake shows before any training.
+// planAll reads the file and checks every config, so that a mistake shows before any training.
+func (b *benchmark) planAll(ctx context.Context) (contests []*contest, err error) {
+	if b.spec, err = readSpec(b.File, b.Registry.Algorithms); err != nil {
+		return nil, err
+	}
+	b.spec.Baseline = cmp.Or(b.options.Baseline, b.spec.Baseline)
+	bar := progress.Start(ctx, "reading the traces and planning the jobs", float64(len(b.spec.Scenarios)))
+	defer bar.Close()
+	figures := jobs.Names{overviewName}
+	for _, scenario := range b.spec.Scenarios {
+		c, err := b.plan(scenario)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, fmt.Errorf("%s: %w", scenario.Name, err)
+		}
+		b.Warn(c.sim.Notes()...)
+		c.figure = figures.Take(c.name)
+		contests = append(contests, c)
+		bar.Add(1)
+	}
+	return contests, nil
+}
+
 func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 	if len(scenario.Configs) == 0 {
 		scenario.Configs = []settings.Name{settings.Name(scenario.Name)}
@@ -127,11 +65,16 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 	if err != nil {
 		return nil, err
 	}
-	episodes, err := b.episodes(scenario.Name)
+	for key, file := range map[string]settings.Name{traceKey: scenario.Trace, nodesKey: scenario.Nodes} {
+		if file != "" {
+			scenario.Set = append(slices.Clip(scenario.Set), settings.Flag(b.File, key, string(file)))
+		}
+	}
+	flags, err := b.flags(scenario.Name)
 	if err != nil {
 		return nil, err
 	}
-	common, err := config.Load(nil, slices.Concat(configs, b.spec.Set, scenario.Set, b.Layers, episodes)...)
+	common, err := config.Load(nil, slices.Concat(configs, b.spec.Set, scenario.Set, flags)...)
 	if err != nil {
 		return nil, err
 	}
@@ -143,12 +86,12 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 	if c.suite, err = evaluation.Select(c.sim, common, b.Registry); err != nil {
 		return nil, err
 	}
-	if c.heuristics, err = b.Registry.Policies(c.sim, b.spec.Heuristics...); err != nil {
+	if c.heuristics, err = b.heuristics(c.sim); err != nil {
 		return nil, err
 	}
 	for _, l := range b.spec.Learners {
-		if len(l.Scenarios) == 0 || slices.Contains(l.Scenarios, scenario.Name) {
-			e, err := b.enter(l, scenario, configs)
+		if b.enters(l, c) {
+			e, err := b.enter(l, scenario, configs, flags)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", l.Name, err)
 			}
@@ -158,26 +101,60 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 	return c, nil
 }
 
-// episodes returns the layer that Options.Episodes gives a scenario, if any.
-func (b *benchmark) episodes(scenario string) ([]settings.Layer, error) {
-	var forAll, own string
-	for _, value := range b.episodeFiles {
-		switch name, file, found := strings.Cut(value, "="); {
-		case !found || strings.ContainsAny(name, `/\`):
-			forAll = value
-		case name == scenario:
-			own = file
-		case !slices.Contains(b.spec.scenarioNames(), name):
-			return nil, fmt.Errorf("-episodes: %w", settings.Unknown("scenario", name, b.spec.scenarioNames()))
-		}
+// enters reports whether a learner trains in a contest: one that it lists, or else any that it can learn.
+func (b *benchmark) enters(l Learner, c *contest) bool {
+	if len(l.Scenarios) > 0 {
+		return slices.Contains(l.Scenarios, c.name)
 	}
-	if file := cmp.Or(own, forAll); file != "" {
-		return []settings.Layer{settings.Flag("-episodes", "eval.file", file)}, nil
-	}
-	return nil, nil
+	return !slices.ContainsFunc(b.Registry.Algorithms, func(a agents.Algorithm) bool {
+		return a.Name == l.Name && len(a.Only) > 0 && !slices.Contains(a.Only, c.sim.Traits.Name)
+	})
 }
 
-func (b *benchmark) enter(l Learner, scenario Scenario, configs []settings.Layer) (entrant, error) {
+// heuristics returns those of the file, and the baseline unless that is a learner.
+func (b *benchmark) heuristics(sim *env.Simulator) ([]experiment.Named, error) {
+	listed, err := b.Registry.Policies(sim, b.spec.Heuristics...)
+	name := b.spec.Baseline
+	isLearner := slices.ContainsFunc(b.spec.Learners, func(l Learner) bool { return l.Name == name })
+	isListed := slices.ContainsFunc(listed, func(h experiment.Named) bool { return h.Name == name })
+	if err != nil || name == "" || isLearner || isListed {
+		return listed, err
+	}
+	baseline, err := b.Registry.Policies(sim, name)
+	if err != nil {
+		return nil, fmt.Errorf("the baseline is none of the learners, and %w", err)
+	}
+	return append(listed, baseline...), nil
+}
+
+const traceKey, nodesKey = "trace.path", "cluster_args.nodes.path"
+
+// flags returns the layers that the options give a scenario.
+func (b *benchmark) flags(scenario string) ([]settings.Layer, error) {
+	layers := slices.Clone(b.Layers)
+	for _, option := range []struct {
+		flag, key string
+		values    []string
+	}{{"-episodes", "eval.file", b.options.Episodes}, {"-trace", traceKey, b.options.Traces}, {"-nodes", nodesKey, b.options.Nodes}} {
+		var forAll, own []settings.Layer
+		for _, value := range option.values {
+			name, file, found := strings.Cut(value, "=")
+			_, missing := os.Stat(value)
+			switch {
+			case !found || missing == nil || strings.ContainsAny(name, `/\`):
+				forAll = append(forAll, settings.Flag(option.flag, option.key, value))
+			case name == scenario:
+				own = append(own, settings.Flag(option.flag, option.key, file))
+			case !slices.Contains(b.spec.scenarioNames(), name):
+				return nil, fmt.Errorf("%s: %w", option.flag, settings.Unknown("scenario", name, b.spec.scenarioNames()))
+			}
+		}
+		layers = slices.Concat(layers, forAll, own)
+	}
+	return layers, nil
+}
+
+func (b *benchmark) enter(l Learner, scenario Scenario, configs, flags []settings.Layer) (entrant, error) {
 	var names []settings.Name
 	for _, name := range l.Configs {
 		names = append(names, settings.Name(strings.ReplaceAll(string(name), "{scenario}", scenario.Name)))
@@ -190,7 +167,7 @@ func (b *benchmark) enter(l Learner, scenario Scenario, configs []settings.Layer
 	if isAgent || len(l.Configs)+len(l.Set) == 0 {
 		own = append(own, settings.Flag(b.File, "agent.name", l.Name))
 	}
-	layers, e := slices.Concat(configs, own, b.spec.Set, scenario.Set, l.Set, scenario.Learners[l.Name], b.Layers), entrant{name: l.Name}
+	layers, e := slices.Concat(configs, own, b.spec.Set, scenario.Set, l.Set, scenario.Learners[l.Name], flags), entrant{name: l.Name}
 	for _, seed := range b.spec.Seeds {
 		number := strconv.FormatUint(seed, 10)
 		c, err := config.Load(b.Registry.Algorithms, append(layers, settings.Flag(b.File, "train.seed", number))...)

@@ -60,21 +60,27 @@ func (r *Results) save(dir string) error {
 
 // overview has a row for each policy and a column for each scenario.
 func (r *Results) overview() *table.Table {
-	t := &table.Table{Columns: []table.Column{{Header: "policy"}}}
-	var traces, names, learners []string
+	t := &table.Table{Label: overviewName, Columns: []table.Column{{Header: "policy"}}}
+	var traces, rules, learners, warnings []string
 	for _, s := range r.standings {
 		t.Columns = append(t.Columns, s.measure.Column("", s.name))
 		t.Notes = append(t.Notes, fmt.Sprintf("%s: %s. %s", s.name, s.measure, s.measure.Direction()))
 		traces = appendNew(traces, s.sim.Trace.Label())
+		for _, note := range s.sim.Notes() {
+			warnings = appendNew(warnings, note)
+		}
 		for _, row := range s.rows {
 			if row.seeds == nil {
-				names = appendNew(names, row.name)
+				rules = appendNew(rules, row.name)
 			} else {
 				learners = appendNew(learners, row.name)
 			}
 		}
 	}
 	t.Title = "Benchmark on " + strings.Join(traces, ", ") + "; a learner's figure is the mean of its seeds"
+	t.Notes = append(t.Notes, "Brackets hold the 95% interval of a score, where the trace is long enough for one. "+
+		"The policies share their episodes, so two may differ for certain though their intervals overlap: each scenario's table has the paired differences.")
+	t.Notes = append(t.Notes, warnings...)
 	add := func(name string, cell func(*standing) any) {
 		cells := []any{name}
 		for _, s := range r.standings {
@@ -83,13 +89,16 @@ func (r *Results) overview() *table.Table {
 		t.Add(cells...)
 	}
 	add("bound", func(s *standing) any { return s.bound })
-	for i, name := range slices.Concat(names, learners) {
+	for i, name := range slices.Concat(rules, learners) {
 		add(name, func(s *standing) any {
-			if at := slices.IndexFunc(s.rows, func(r row) bool { return r.name == name && (r.seeds == nil) == (i < len(names)) }); at >= 0 {
-				return s.rows[at].score.Value
+			if at := slices.IndexFunc(s.rows, func(r *row) bool { return r.name == name && (r.seeds == nil) == (i < len(rules)) }); at >= 0 {
+				return evaluation.Interval(s.rows[at].score)
 			}
 			return nil
 		})
+	}
+	for i, s := range r.standings {
+		t.MarkBest(1+i, 1, s.measure.Maximize)
 	}
 	return t
 }
@@ -101,33 +110,77 @@ func appendNew(list []string, item string) []string {
 	return append(list, item)
 }
 
-func (s *standing) table() *table.Table {
-	m, vsLeader := s.measure, "vs "+s.leader.name+" [95%]"
-	if s.leader.name == evaluation.Baseline {
-		vsLeader = "" // people would see one column twice
+// rival is a row from which a table gives every row's difference.
+type rival struct {
+	key   string
+	*row       // nil if the scenario lacks it
+	shown bool // to people
+}
+
+func (s *standing) rivals() []rival {
+	paired := cmp.Or(s.against, s.bestFit)
+	rivals := []rival{{"vs_best_fit", s.bestFit, s.against == nil}}
+	if s.baseline != "" {
+		rivals = append(rivals, rival{"vs_baseline", s.against, s.against != nil})
 	}
+	return append(rivals, rival{"vs_best_heuristic", s.leader, s.leader.name != paired.name})
+}
+
+func (v rival) column(m evaluation.Measure) table.Column {
+	if !v.shown {
+		return m.Difference(v.key, "")
+	}
+	return m.Difference(v.key, "vs "+v.name+" [95%]")
+}
+
+func (v rival) cell(r *row) table.Interval {
+	switch v.row {
+	case nil:
+		return table.Interval{Value: math.NaN(), Low: math.NaN(), High: math.NaN()}
+	case r:
+		return table.Interval{}
+	}
+	return evaluation.Interval(r.score.Minus(v.score))
+}
+
+func (s *standing) table() *table.Table {
+	m, rivals := s.measure, s.rivals()
 	t := &table.Table{
-		Title: s.labelled(s.title),
+		Title: s.labelled(s.report.Title()), Label: s.figure,
 		Columns: []table.Column{
 			{Key: "scenario"}, {Key: "policy", Header: "policy"}, m.Column("score", m.String()), {Key: "score_low"}, {Key: "score_high"},
-			m.Column("shortfall", "shortfall"), m.Difference("vs_best_fit", "vs best-fit [95%]"),
-			m.Difference("vs_best_heuristic", vsLeader), {Key: "seeds", Header: "seeds"},
-			m.Column("seed_min", "lowest"), m.Column("seed_max", "highest"), {Key: "steps"}, {Key: "best_heuristic"}, {Key: "measure"}, {Key: "trace"},
+			m.Column("shortfall", "shortfall"),
 		},
-		Notes: append([]string{fmt.Sprintf("%s The best heuristic on these episodes is %s. Intervals are paired, and resample both seeds and blocks of neighbouring episodes.",
-			m.Direction(), s.leader.name)}, s.notes...),
+		Notes: []string{fmt.Sprintf("%s The best heuristic on these episodes is %s. Intervals are paired, and allow for chance in both the episodes and the training seeds.",
+			m.Direction(), s.leader.name)},
 	}
-	context := []any{s.leader.name, m.String(), s.sim.Trace.Label()}
+	for _, v := range rivals {
+		t.Columns = append(t.Columns, v.column(m))
+	}
+	t.Columns = append(t.Columns, []table.Column{
+		{Key: "seeds", Header: "seeds"}, m.Column("seed_min", "lowest"), m.Column("seed_max", "highest"), {Key: "steps"},
+		{Key: "best_heuristic"}, {Key: "measure"}, {Key: "trace"}, {Key: "baseline"},
+	}...)
+	context := []any{s.leader.name, m.String(), s.sim.Trace.Label(), cmp.Or(s.baseline, evaluation.Baseline)}
 	if m.Bounded {
-		t.Add(slices.Concat([]any{s.name, "bound", s.bound}, make([]any, 9), context)...)
+		t.Add(slices.Concat([]any{s.name, "bound", s.bound}, make([]any, len(t.Columns)-3-len(context)), context)...)
 	}
 	for _, r := range s.rows {
 		low, high := r.score.Interval()
-		t.Add(slices.Concat([]any{
-			s.name, r.name, r.score.Value, low, high, math.Abs(r.score.Value - s.bound),
-			evaluation.Interval(r.score.Minus(s.baseline)), evaluation.Interval(r.score.Minus(s.leader.score)),
-		}, r.seedCells(), context)...)
+		cells := []any{s.name, r.name, r.score.Value, low, high, math.Abs(r.score.Value - s.bound)}
+		for _, v := range rivals {
+			cell := v.cell(r)
+			if cells = append(cells, cell); v.shown && math.IsNaN(cell.Low) {
+				t.Notes = appendNew(t.Notes, s.report.WhyNoInterval())
+			}
+		}
+		if len(r.seeds) == 1 {
+			t.Notes = appendNew(t.Notes, "With one seed, an interval holds for that run alone, and not for its learner.")
+		}
+		t.Add(slices.Concat(cells, r.seedCells(), context)...)
 	}
+	t.MarkBest(2, len(t.Rows)-len(s.rows), m.Maximize)
+	evaluation.AddWarnings(t, s.notes)
 	return t
 }
 
@@ -140,7 +193,7 @@ func (s *standing) labelled(title string) string {
 }
 
 // seedCells returns the number of seeds, their lowest and highest scores, and the steps of one.
-func (r row) seedCells() []any {
+func (r *row) seedCells() []any {
 	if len(r.seeds) == 0 {
 		return make([]any, 4)
 	}

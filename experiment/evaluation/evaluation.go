@@ -15,7 +15,7 @@ import (
 	"github.com/vmsched/vmsched/internal/progress"
 )
 
-// Baseline is the heuristic that every policy is paired with.
+// Baseline is the heuristic that every policy is paired with, unless a Report names another.
 const Baseline = "best-fit"
 
 // Result is a policy's outcome in each episode.
@@ -31,6 +31,7 @@ type Report struct {
 	Suite    Suite
 	Results  []Result
 	Baseline []env.Outcome // best-fit's, whether or not it is among the results
+	Against  *Result       // if not nil, people see differences from this, in place of those from best-fit
 
 	played []Result // with the episodes that are left out
 }

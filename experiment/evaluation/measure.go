@@ -3,7 +3,6 @@ package evaluation
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/vmsched/vmsched/env"
@@ -64,26 +63,6 @@ func (m Measure) Difference(key, header string) table.Column {
 		column.Digits = 0
 	}
 	return column
-}
-
-// Interval returns the cell of an estimate.
-func Interval(e stats.Estimate) table.Interval {
-	low, high := e.Interval()
-	return table.Interval{Value: e.Value, Low: low, High: high}
-}
-
-// NewBootstrap returns the bootstrap of the episodes of some outcomes. A block is at least as long
-// as nine in ten of the episodes, each counted with its bound.
-func NewBootstrap(sim *env.Simulator, outcomes []env.Outcome) *stats.Bootstrap {
-	starts, lengths := make([]int, len(outcomes)), make([]int, len(outcomes))
-	for i, o := range outcomes {
-		starts[i], lengths[i] = o.Episode.Start, sim.Traits.Warmup+o.Allocations+o.Rejected
-		if sim.Traits.Stops {
-			lengths[i] = int(o.Bound)
-		}
-	}
-	slices.Sort(lengths)
-	return stats.NewBootstrap(starts, lengths[len(lengths)*9/10])
 }
 
 // Setting describes a simulator for a title, such as "fading, 5 PMs, synthetic trace".

@@ -89,8 +89,7 @@ func IsRule(r Result) bool {
 
 // Verdict says in a plain sentence whether one result beats a rule's, by how much, and how surely.
 func (r *Report) Verdict(result, rule Result) string {
-	m, bootstrap := MeasureOf(&r.Sim.Scenario), NewBootstrap(r.Sim, r.Baseline)
-	difference := Interval(bootstrap.Mean(Values(result.Outcomes), m.Trim).Minus(bootstrap.Mean(Values(rule.Outcomes), m.Trim)))
+	m, difference := MeasureOf(&r.Sim.Scenario), r.Difference(result.Outcomes, rule.Outcomes)
 	own, other := m.Score(result.Outcomes), m.Score(rule.Outcomes)
 	against := fmt.Sprintf("the best rule, %s (%s: %s against %s)", rule.Name, m, m.Format(own), m.Format(other))
 	side, claim := "behind", "loses to"

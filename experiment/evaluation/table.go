@@ -1,10 +1,11 @@
 package evaluation
 
 import (
-	"fmt"
 	"math"
+	"slices"
 
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/parallel"
 	"github.com/vmsched/vmsched/internal/stats"
 	"github.com/vmsched/vmsched/internal/table"
@@ -17,11 +18,23 @@ type column struct {
 	bound any // its cell in the bound's row
 }
 
+func constant(key string, value any) column {
+	return column{table.Column{Key: key}, func([]env.Outcome) any { return value }, value}
+}
+
+// against returns the result from which people see differences.
+func (r *Report) against() Result {
+	if r.Against != nil {
+		return *r.Against
+	}
+	return Result{experiment.Named{Name: Baseline}, r.Baseline}
+}
+
 // Table returns a row for the bound and one for each policy.
 func (r *Report) Table() *table.Table {
-	m, bootstrap := MeasureOf(&r.Sim.Scenario), NewBootstrap(r.Sim, r.Baseline)
-	columns := append(r.objectiveColumns(m, bootstrap), r.detailColumns()...)
-	t := &table.Table{Title: r.Title(), Columns: []table.Column{{Key: "policy", Header: "policy"}}, Notes: r.notes(m, bootstrap)}
+	m := MeasureOf(&r.Sim.Scenario)
+	columns := append(r.objectiveColumns(m), r.detailColumns()...)
+	t := &table.Table{Title: r.Title(), Columns: []table.Column{{Key: "policy", Header: "policy"}}, Notes: r.notes(m)}
 	bound := []any{"bound"}
 	for _, c := range columns {
 		t.Columns, bound = append(t.Columns, c.Column), append(bound, c.bound)
@@ -37,11 +50,16 @@ func (r *Report) Table() *table.Table {
 		}
 	})
 	t.Rows = append(t.Rows, rows...)
-	AddWarnings(t, r.Warnings())
+	ranking := 1
+	if m.Trim > 0 {
+		ranking = 2 // after the plain mean
+	}
+	t.MarkBest(ranking, len(t.Rows)-len(rows), m.Maximize)
+	AddWarnings(t, append(r.Warnings(), r.decisiveNotes()...))
 	return t
 }
 
-func (r *Report) objectiveColumns(m Measure, bootstrap *stats.Bootstrap) []column {
+func (r *Report) objectiveColumns(m Measure) []column {
 	mean := m
 	mean.Trim = 0
 	score := func(m Measure, key, header string) column {
@@ -68,10 +86,15 @@ func (r *Report) objectiveColumns(m Measure, bootstrap *stats.Bootstrap) []colum
 			return float64(count(o, func(o *env.Outcome) bool { return !m.Better(o.Bound, o.Value) })) / float64(len(o))
 		}})
 	}
-	baseline := bootstrap.Mean(Values(r.Baseline), m.Trim)
-	columns = append(columns, column{Column: m.Difference("vs_best_fit", "vs best-fit [95%]"), of: func(o []env.Outcome) any {
-		return Interval(bootstrap.Mean(Values(o), m.Trim).Minus(baseline))
-	}})
+	difference := func(key, header string, from []env.Outcome) column {
+		return column{Column: m.Difference(key, header), of: func(o []env.Outcome) any { return r.Difference(o, from) }}
+	}
+	against := r.against()
+	if header := "vs " + against.Name + " [95%]"; r.Against == nil {
+		columns = append(columns, difference("vs_best_fit", header, r.Baseline))
+	} else {
+		columns = append(columns, difference("vs_best_fit", "", r.Baseline), difference("vs_baseline", header, against.Outcomes), constant("baseline", against.Name))
+	}
 	for i, name := range []string{"wins", "ties", "losses"} {
 		columns = append(columns, column{Column: table.Column{Key: name, Header: forPeople(name)}, of: func(o []env.Outcome) any { return r.record(m, o)[i] }})
 	}
@@ -80,8 +103,9 @@ func (r *Report) objectiveColumns(m Measure, bootstrap *stats.Bootstrap) []colum
 
 // record counts the wins, ties and losses against the baseline.
 func (r *Report) record(m Measure, outcomes []env.Outcome) (counts [3]int) {
+	against := r.against().Outcomes
 	for i := range outcomes {
-		switch own, other := outcomes[i].Value, r.Baseline[i].Value; {
+		switch own, other := outcomes[i].Value, against[i].Value; {
 		case m.Better(own, other):
 			counts[0]++
 		case m.Better(other, own):
@@ -110,9 +134,6 @@ func (r *Report) detailColumns() (columns []column) {
 		}
 		columns = append(columns, detail)
 	}
-	constant := func(key string, value any) column {
-		return column{table.Column{Key: key}, func([]env.Outcome) any { return value }, value}
-	}
 	return append(columns,
 		constant("truncated", r.Suite.Dropped+count(r.Baseline, truncated)), constant("oversized", r.Sim.LeftOutVMs()),
 		column{Column: table.Column{Key: "blocked"}, of: func(o []env.Outcome) any { return count(o, blocked) }},
@@ -127,7 +148,7 @@ func (m Measure) Direction() string {
 	return "Lower is better."
 }
 
-func (r *Report) notes(m Measure, bootstrap *stats.Bootstrap) []string {
+func (r *Report) notes(m Measure) []string {
 	notes := []string{m.Direction()}
 	if len(r.Baseline) > 1 {
 		notes[0] += " Figures are means over episodes; CPU and memory are allocated shares at the end."
@@ -136,10 +157,14 @@ func (r *Report) notes(m Measure, bootstrap *stats.Bootstrap) []string {
 		notes = append(notes, note)
 	}
 	if m.Trim > 0 {
-		notes = append(notes, "The shortfall and the difference from best-fit are those of the trimmed mean.")
+		notes = append(notes, "The shortfall and the difference from "+r.against().Name+" are those of the trimmed mean.")
 	}
-	if bootstrap.Blocks() < stats.MinBlocks {
-		notes = append(notes, fmt.Sprintf("No intervals: they need %d stretches of the trace that share no episode.", stats.MinBlocks))
+	lacksInterval := func(result Result) bool {
+		against := r.against()
+		return result.Name != against.Name && math.IsNaN(r.Difference(result.Outcomes, against.Outcomes).Low)
+	}
+	if slices.ContainsFunc(r.Results, lacksInterval) {
+		notes = append(notes, r.WhyNoInterval())
 	}
 	return notes
 }

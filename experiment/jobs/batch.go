@@ -67,8 +67,8 @@ func (b *Batch) Open(names []settings.Name) ([]settings.Layer, error) {
 
 // Reads notes the files that a config names as inputs.
 func (b *Batch) Reads(c *config.Config) {
-	for _, path := range c.Files() {
-		b.inputs[*path] = true
+	for _, path := range c.Sources() {
+		b.inputs[path] = true
 	}
 }
 

@@ -28,6 +28,8 @@ type Job struct {
 	// name, and the code that trains.
 	Key    string
 	Config *config.Config
+
+	advance func(share float64) // if not nil, it is told how much of the job is done
 }
 
 // Executor runs jobs.
@@ -71,17 +73,28 @@ func Run(ctx context.Context, executor Executor, jobs []Job, out string, log io.
 	}
 	var mu sync.Mutex
 	var failures Failures
-	bar := progress.New(log, int64(len(seen)))
+	bar := progress.Start(progress.To(ctx, log), "training", float64(len(seen)))
 	defer bar.Close()
-	bar.Set(int64(finished))
+	bar.Skip(int64(finished))
+	shares := map[string]float64{}
+	advance := func(name string, share float64) {
+		mu.Lock()
+		defer mu.Unlock()
+		bar.Add(share - shares[name])
+		shares[name] = share
+	}
+	for i, job := range pending {
+		pending[i].advance = func(share float64) { advance(job.Name, share) }
+	}
 	err := executor.Execute(ctx, pending, out, func(job Job, err error) {
+		advance(job.Name, 1)
 		mu.Lock()
 		defer mu.Unlock()
 		state := "done"
 		if finished++; err != nil {
 			state, failures = "failed", append(failures, fmt.Errorf("%s: %w", job.Name, err))
 		}
-		bar.Mark(int64(finished), fmt.Sprintf("%d/%d, %s %s", finished, len(seen), job.Name, state))
+		bar.Say(fmt.Sprintf("%d/%d, %s %s", finished, len(seen), job.Name, state))
 	})
 	switch {
 	case ctx.Err() != nil:

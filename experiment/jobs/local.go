@@ -27,7 +27,7 @@ func (p *Planner) Execute(ctx context.Context, jobs []Job, out string, done func
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			err := p.train(ctx, job.Config, filepath.Join(out, job.Name))
+			err := p.train(ctx, job, filepath.Join(out, job.Name))
 			if err == nil || ctx.Err() == nil {
 				done(job, err)
 			}
@@ -39,15 +39,15 @@ func (p *Planner) Execute(ctx context.Context, jobs []Job, out string, done func
 
 // Train quietly runs a config to its end in dir, going on from what an earlier call left there.
 func Train(ctx context.Context, registry experiment.Registry, c *config.Config, dir string) error {
-	return (&Planner{Registry: registry}).train(ctx, c, dir)
+	return (&Planner{Registry: registry}).train(ctx, Job{Config: c}, dir)
 }
 
-func (p *Planner) train(ctx context.Context, c *config.Config, dir string) error {
-	sim, err := p.Simulator(c)
+func (p *Planner) train(ctx context.Context, job Job, dir string) error {
+	sim, err := p.Simulator(job.Config)
 	if err != nil {
 		return err
 	}
-	options := training.Options{Config: c, Sim: sim, Registry: p.Registry, Dir: dir, Resume: true}
+	options := training.Options{Config: job.Config, Sim: sim, Registry: p.Registry, Dir: dir, Resume: true, Advance: job.advance}
 	if _, err = training.Run(ctx, options); !errors.Is(err, training.ErrCheckpoint) {
 		return err
 	}

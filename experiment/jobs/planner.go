@@ -85,7 +85,7 @@ func (p *Planner) Job(label string, c *config.Config) (Job, error) {
 }
 
 func keyOf(c config.Config, s source, program string) (string, error) {
-	c.Trace, c.Train.CheckpointSeconds = config.Trace{Load: c.Trace.Load}, 0
+	c.Trace, c.Train.CheckpointSeconds = config.Trace{Load: c.Trace.Load, Inflate: c.Trace.Inflate}, 0
 	for _, path := range c.Files() {
 		content, err := os.ReadFile(*path)
 		if err != nil {

@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/jobs"
 	"github.com/vmsched/vmsched/experiment/training"
+	"github.com/vmsched/vmsched/internal/progress"
 	"github.com/vmsched/vmsched/internal/settings"
 )
 
@@ -31,7 +34,7 @@ type setting struct {
 }
 
 // plan checks every config, so that a mistake shows before any training.
-func (s *sweep) plan() error {
+func (s *sweep) plan(ctx context.Context) error {
 	keys := s.spec.keys()
 	for _, key := range append(keys, seedKey) {
 		if slices.ContainsFunc(slices.Concat(s.spec.Set, s.Layers), func(l settings.Layer) bool { return l.Has(key) }) {
@@ -39,15 +42,17 @@ func (s *sweep) plan() error {
 		}
 	}
 	points := s.spec.points(s.File)
+	bar := progress.Start(ctx, "reading the traces and planning the jobs", float64(len(points)*len(s.spec.Scenarios)))
+	defer bar.Close()
 	for _, names := range s.spec.Scenarios {
-		if err := s.planScenario(names, keys, points); err != nil {
+		if err := s.planScenario(ctx, bar, names, keys, points); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *sweep) planScenario(names []settings.Name, keys []string, points []point) error {
+func (s *sweep) planScenario(ctx context.Context, bar *progress.Bar, names []settings.Name, keys []string, points []point) error {
 	configs, err := s.Open(names)
 	if err != nil {
 		return fmt.Errorf("%s: scenarios: %w", s.File, err)
@@ -59,9 +64,10 @@ func (s *sweep) planScenario(names []settings.Name, keys []string, points []poin
 	scenario, contests, planned := strings.Join(stems, "-"), map[string]*contest{}, map[string]bool{}
 	for _, p := range points {
 		setting, err := s.newSetting(scenario, configs, keys, p)
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
+		bar.Add(1)
 		if planned[setting.jobs[0].Key] {
 			s.Warn(scenario + ": some settings come to the same config, which is tried once")
 			continue
@@ -115,7 +121,7 @@ func (s *sweep) newContest(scenario string, c *config.Config) (*contest, error) 
 	if err != nil {
 		return nil, err
 	}
-	s.Warn(sim.Trace.Notes...)
+	s.Warn(sim.Notes()...)
 	added := &contest{name: s.names.Take(scenario), sim: sim}
 	s.contests = append(s.contests, added)
 	return added, nil

@@ -68,6 +68,7 @@ func (r *Results) table(c *contest) *table.Table {
 	if len(ranked) > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("The winner's config is %s and its best run is %s.", r.fileName("best", c, ".yaml"), runDir(c.bestRun(ranked[0]))))
 	}
+	evaluation.AddWarnings(t, c.sim.Notes())
 	return t
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/vmsched/vmsched/experiment/jobs"
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
 type sweep struct {
@@ -20,13 +21,14 @@ type sweep struct {
 // Run trains what is not finished in Out, and writes the results there. If some jobs fail, it returns
 // the results of the others with a [jobs.Failures].
 func Run(ctx context.Context, options jobs.Options) (*Results, error) {
+	ctx = progress.To(ctx, options.Log)
 	s := &sweep{Batch: jobs.NewBatch(options)}
 	defer s.Close()
 	var err error
 	if s.spec, err = readSpec(s.File); err != nil {
 		return nil, err
 	}
-	if err := s.plan(); err != nil {
+	if err := s.plan(ctx); err != nil {
 		return nil, err
 	}
 	results := &Results{keys: s.spec.keys(), contests: s.contests}

@@ -188,3 +188,16 @@ func TestResultsReplaceNoInput(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestSavedResultsCarryTheWarningsAboutTheTrace(t *testing.T) {
+	t.Parallel()
+	o := options(t, "scenarios: fading\nseeds: 1\nset: {trace: t.csv}\ngrid: {train.steps: [1]}")
+	envtest.Must(0, os.WriteFile(filepath.Join(filepath.Dir(o.File), "t.csv"), []byte("cpu,mem,at,lt\n1,1,9,1\n1,1,5,1\n"), 0o666))(t)
+	o.Executor = scorer(func(*config.Config) (float64, error) { return 1, nil })
+	envtest.Must(Run(t.Context(), o))(t)
+	for name := range rankingFiles {
+		if text := envtest.Must(os.ReadFile(filepath.Join(o.Out, name)))(t); !strings.Contains(string(text), "sorted by time") {
+			t.Errorf("%s:\n%s", name, text)
+		}
+	}
+}

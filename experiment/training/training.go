@@ -33,6 +33,8 @@ type Options struct {
 	// Resume continues the run in Dir, or begins it if nothing was saved there.
 	Resume bool
 	Log    io.Writer // for progress and warnings; nil means silence
+	// Advance, if not nil, is told after each round what share of the steps is done.
+	Advance func(share float64)
 }
 
 // ErrDiverged is returned when a loss or a weight is NaN or infinite.
@@ -199,6 +201,9 @@ func (r *run) train(ctx context.Context) error {
 			return fmt.Errorf("%w: the loss is %v; a lower learning rate may help", ErrDiverged, round.Loss)
 		}
 		bar.Set(r.Steps)
+		if r.Advance != nil {
+			r.Advance(min(float64(r.Steps)/float64(train.Steps), 1))
+		}
 	}
 }
 

@@ -93,6 +93,14 @@ func (b *Bar) Mark(done int64, text string) {
 	b.show()
 }
 
+// Say shows a text at once.
+func (b *Bar) Say(text string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.text = text
+	b.show()
+}
+
 // Close ends the reports, and takes the bar off the terminal.
 func (b *Bar) Close() {
 	b.mu.Lock()

@@ -13,6 +13,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
 // Content travels in chunks, each a request of its own, and only a few at a time on one connection.
@@ -47,6 +49,8 @@ func (s *Store) upload(ctx context.Context, content io.ReaderAt, size int64) (Di
 			return digest, nil
 		}
 	}
+	bar := progress.Start(ctx, fmt.Sprintf("uploading %.1f MB", float64(size)/1e6), float64(size))
+	defer bar.Close()
 	send := func(ctx context.Context, chunk int64) error {
 		data, err := io.ReadAll(io.NewSectionReader(content, chunk*chunkSize, min(chunkSize, size-chunk*chunkSize)))
 		if err != nil {
@@ -54,6 +58,9 @@ func (s *Store) upload(ctx context.Context, content io.ReaderAt, size int64) (Di
 		}
 		header := nats.Header{sizeHeader: {strconv.FormatInt(size, 10)}}
 		_, err = s.conn.js.PublishMsg(ctx, &nats.Msg{Subject: s.subject(digest, chunk), Header: header, Data: data})
+		if err == nil {
+			bar.Add(float64(len(data)))
+		}
 		return err
 	}
 	if err := s.each(ctx, 1, chunksIn(size), send); err != nil {
