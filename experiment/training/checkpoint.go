@@ -40,7 +40,8 @@ type checkpoint struct {
 	Seconds   float64    `json:"seconds"`
 	Baselines []Baseline `json:"baselines"`
 	Curve     []Point    `json:"curve"`
-	Best      int        `json:"best"` // the point of the exported policy
+	Best      int        `json:"best"`               // the point of the exported policy
+	Rescored  *float64   `json:"rescored,omitempty"` // its score, if a later version has validated it again
 	Finished  bool       `json:"finished"`
 
 	policy []byte // the exported policy's file
@@ -115,7 +116,7 @@ func (r *run) restore() (restored bool, err error) {
 		}
 		fmt.Fprintf(r.Log, "resuming at step %d\n", saved.Steps)
 	}
-	if saved.Identity.Program != r.Identity.Program && !saved.Finished {
+	if r.outdated = saved.Identity.Program != r.Identity.Program && !saved.Finished; r.outdated {
 		fmt.Fprintf(r.Log, "warning: the run was saved by vmsched %s and this is %s, so it may not end as it would have\n", saved.Identity.Program, r.Identity.Program)
 	}
 	if !saved.Finished {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/vmsched/vmsched"
 	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/internal/finite"
 )
@@ -31,6 +32,7 @@ type Summary struct {
 	BestSteps  int64      `json:"best_steps"` // when it was exported
 	Baselines  []Baseline `json:"baselines"`
 	Curve      []Point    `json:"curve"`
+	Warnings   []string   `json:"warnings,omitempty"` // about the input
 }
 
 // Baseline is the score of the bound or of a heuristic on the validation episodes.
@@ -77,6 +79,10 @@ func ReadSummary(dir string) (*Summary, error) {
 }
 
 func (r *run) finish() (*Summary, error) {
+	// What an earlier version has finished keeps the measure that it was scored by.
+	if s, err := ReadSummary(r.Dir); err == nil && s.Version != vmsched.Version() {
+		return s, nil
+	}
 	if err := r.drawCurve(); err != nil {
 		return nil, err
 	}
@@ -88,8 +94,8 @@ func (r *run) finish() (*Summary, error) {
 		Dir: r.Dir, Agent: r.Config.Agent.Name, Scenario: r.Sim.Scenario.Name(), Trace: r.Sim.Trace.Name,
 		Synthetic: r.Sim.Trace.Synthetic, Seed: r.Config.Train.Seed, Version: r.Identity.Program,
 		Steps: r.Steps, Seconds: r.Seconds, StepsPerSecond: math.Round(float64(r.Steps) / max(r.Seconds, 1e-3)),
-		Measure: r.measure.String(), Maximize: r.measure.Maximize, Validation: best.Validation, BestSteps: best.Steps,
-		Baselines: r.Baselines, Curve: r.Curve,
+		Measure: r.measure.String(), Maximize: r.measure.Maximize, Validation: r.kept(), BestSteps: best.Steps,
+		Baselines: r.Baselines, Curve: r.Curve, Warnings: r.Sim.Notes(),
 	}
 	text, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {

@@ -49,6 +49,7 @@ type run struct {
 	rivals     Rivals
 	task       agents.Task
 	learner    agents.Learner
+	outdated   bool      // another version saved it
 	began      time.Time // as if the run had never been interrupted
 }
 
@@ -149,6 +150,10 @@ func (r *run) open(ctx context.Context) error {
 		if err := r.save(nil); err != nil {
 			return err
 		}
+	} else if r.outdated {
+		if err := r.rescore(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
 	}
 	fmt.Fprintf(r.Log, "%s on %s: %s steps into %s\n", r.Config.Agent.Name, evaluation.Setting(r.Sim), short(r.Config.Train.Steps), r.Dir)
 	return r.rewriteFiles()
@@ -170,6 +175,27 @@ func (r *run) scoreHeuristics(ctx context.Context) error {
 	return nil
 }
 
+// rescore validates the rules and the exported policy again, since another version may have scored them
+// on other episodes, or by another measure.
+func (r *run) rescore(ctx context.Context) error {
+	if err := r.scoreHeuristics(ctx); err != nil || len(r.Curve) == 0 {
+		return err
+	}
+	exported, err := policy.Decode(r.policy)
+	if err != nil {
+		return err
+	}
+	outcomes, err := r.Sim.Run(exported, r.validation.Episodes)
+	if err != nil {
+		return err
+	}
+	r.Rescored = new(r.measure.Score(outcomes))
+	return nil
+}
+
+// kept returns the score of the exported policy.
+func (r *run) kept() float64 { return *cmp.Or(r.Rescored, &r.Curve[r.Best].Validation) }
+
 func (r *run) train(ctx context.Context) error {
 	train := &r.Config.Train
 	bar := progress.Start(ctx, "training", float64(train.Steps))
@@ -182,7 +208,7 @@ func (r *run) train(ctx context.Context) error {
 				return err
 			}
 			bar.Mark(r.Steps, fmt.Sprintf("%s steps, validation %s, kept %s", short(r.Steps),
-				chart.Short(r.Curve[len(r.Curve)-1].Validation, 6), chart.Short(r.Curve[r.Best].Validation, 6)))
+				chart.Short(r.Curve[len(r.Curve)-1].Validation, 6), chart.Short(r.kept(), 6)))
 		}
 		if r.Finished = r.Steps >= train.Steps; r.Finished {
 			return r.save(nil)
@@ -224,13 +250,13 @@ func (r *run) validate(round agents.Progress) error {
 		return err
 	}
 	point := Point{Steps: r.Steps, Seconds: r.elapsed(), Loss: round.Loss, Validation: r.measure.Score(outcomes), Metrics: finiteMetrics(round.Metrics)}
-	if len(r.Curve) == 0 || r.Config.Train.Keep == "last" || !r.measure.Better(r.Curve[r.Best].Validation, point.Validation) {
+	if len(r.Curve) == 0 || r.Config.Train.Keep == "last" || !r.measure.Better(r.kept(), point.Validation) {
 		p.Info = policy.Info{Agent: r.Config.Agent.Name, Scenario: r.Sim.Scenario.Name(), Trace: r.Sim.Trace.Name, Synthetic: r.Sim.Trace.Synthetic}
 		file := p.Encode()
 		if err := r.write(experiment.PolicyFile, file); err != nil {
 			return err
 		}
-		r.Best, r.policy = len(r.Curve), file
+		r.Best, r.policy, r.Rescored = len(r.Curve), file, nil
 	}
 	r.Curve = append(r.Curve, point)
 	return r.record()
