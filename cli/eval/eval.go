@@ -5,12 +5,8 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
-	"path/filepath"
-	"slices"
 
 	"github.com/vmsched/vmsched/cli"
-	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/table"
@@ -88,7 +84,7 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 	if err != nil {
 		return err
 	}
-	report, err := c.compare(ctx, sim, suite, policies)
+	report, err := evaluation.CompareAgainst(ctx, sim, suite, c.registry, *c.baseline, policies...)
 	if err != nil {
 		return err
 	}
@@ -96,26 +92,6 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 		return err
 	}
 	return c.saveRecords(ctx, report)
-}
-
-// compare plays the policies, and that of -baseline if it is not among them.
-func (c command) compare(ctx context.Context, sim *env.Simulator, suite evaluation.Suite, policies []experiment.Named) (*evaluation.Report, error) {
-	if *c.baseline == "" {
-		return evaluation.Compare(ctx, sim, suite, policies...)
-	}
-	at := slices.IndexFunc(policies, func(p experiment.Named) bool { return filepath.Clean(p.Name) == filepath.Clean(*c.baseline) })
-	if at < 0 {
-		baseline, err := c.registry.Policies(sim, *c.baseline)
-		if err != nil {
-			return nil, fmt.Errorf("-baseline: %w", err)
-		}
-		at, policies = len(policies), append(policies, baseline...)
-	}
-	report, err := evaluation.Compare(ctx, sim, suite, policies...)
-	if err == nil {
-		report.Against = &report.Results[at]
-	}
-	return report, err
 }
 
 // saveRecords writes the files that -per-episode and -placements name.

@@ -19,6 +19,8 @@ func workspace(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, text := range map[string]string{
 		"c.yaml": "N: 1\n", "t.csv": "cpu,mem,at,lt\n1,1,0,5\n", "e.csv": "start\n0\n", "tasks.csv": "length\n100\n",
+		"nodes.csv": "cpu,mem\n80,180\n", "state.csv": "vm,pm,node,cpu,mem\nx,0,0,1,1\n",
+		"power.csv": "cpu,watts,throughput\n0,100,0\n0.5,150,50\n1,200,100\n",
 	} {
 		envtest.Must(0, os.WriteFile(name, []byte(text), 0o666))(t)
 	}
@@ -56,10 +58,14 @@ func TestNoOutputReplacesAnInputUnderAnyName(t *testing.T) {
 	workspace(t)
 	envtest.Must(0, os.Symlink(".", "here"))(t)
 	const episode = " -config c.yaml -trace t.csv -episodes e.csv -policy runs/a"
+	const fleet = " -config fleet -nodes nodes.csv -set cluster_args.power.profile=power.csv -policy best-fit"
 	run := "runs/a/policy.safetensors runs/a/metrics.csv runs/a/config.yaml runs/a/curve.png runs/a/checkpoint.safetensors "
 	for start, inputs := range map[string]string{
 		"eval" + episode + " -per-episode ":                             run + "c.yaml t.csv e.csv",
 		"view" + episode + " -out ":                                     run + "c.yaml t.csv e.csv",
+		"eval -state state.csv" + fleet + " -placements ":               "nodes.csv power.csv state.csv",
+		"view" + fleet + " -out ":                                       "nodes.csv power.csv",
+		"eval -config rejecting -nodes nodes.csv -capacity 0 -plot ":    "nodes.csv",
 		"view runs -out ":                                               run,
 		"export -policy runs/a/policy.safetensors -out ":                run,
 		"trace convert -config c.yaml t.csv -force -out ":               "c.yaml t.csv",
@@ -95,12 +101,14 @@ func TestOutputsAreCheckedBeforeTheTraceIsRead(t *testing.T) {
 	envtest.Must(0, os.WriteFile("kept.png", nil, 0o444))(t)
 	for _, start := range []string{
 		"view -config fading -policy best-fit -trace none.csv -out ", "trace convert none.csv -force -out ",
-		"trace stats none.csv -plot ", "export -policy none -out ",
+		"trace stats none.csv -plot ", "export -policy none -out ", "eval -config fading -trace none.csv -per-episode ",
 	} {
 		wantRefusal(t, start+"absent/a.png", "there is no directory")
 		wantRefusal(t, start+"dir.png", "it is a directory")
 		wantRefusal(t, start+"kept.png", "read-only")
 	}
+	wantRefusal(t, "eval -config fleet -trace none.csv -per-episode a.csv -placements ./a.csv", "-per-episode writes the same file")
+	wantRefusal(t, "eval -benchmark benchmark-quick -out kept.png", "is a file, not a directory")
 	wantRefusal(t, "trace stats none.csv -plot a.jpg", "must end in .png, .svg or .pdf")
 	wantRefusal(t, "tasks -config sjf -gantt a.jpg", "must end in .png, .svg or .pdf")
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/vmsched/vmsched/baselines"
@@ -61,6 +62,27 @@ func Compare(ctx context.Context, sim *env.Simulator, suite Suite, policies ...e
 		r.Results = append(r.Results, Result{result.Named, pick(result.Outcomes, kept)})
 	}
 	return r, nil
+}
+
+// CompareAgainst is Compare, with Report.Against set to the policy that baseline names, unless that is "".
+// If it is not among the policies, it comes from the registry and follows them.
+func CompareAgainst(ctx context.Context, sim *env.Simulator, suite Suite, registry experiment.Registry, baseline string, policies ...experiment.Named) (*Report, error) {
+	if baseline == "" {
+		return Compare(ctx, sim, suite, policies...)
+	}
+	at := slices.IndexFunc(policies, func(p experiment.Named) bool { return filepath.Clean(p.Name) == filepath.Clean(baseline) })
+	if at < 0 {
+		added, err := registry.Policies(sim, baseline)
+		if err != nil {
+			return nil, fmt.Errorf("the baseline: %w", err)
+		}
+		at, policies = len(policies), slices.Concat(policies, added)
+	}
+	r, err := Compare(ctx, sim, suite, policies...)
+	if err == nil {
+		r.Against = &r.Results[at]
+	}
+	return r, err
 }
 
 // Play returns one policy's outcomes, with progress and stopping as in Compare.
