@@ -30,6 +30,7 @@ type Core struct {
 		steps  int64     // when it last was
 	}
 	moments moments
+	windows []env.Episode // in a fleet
 	random  *Random
 }
 
@@ -60,6 +61,10 @@ func NewCore(task Task, c Common, afterstate bool) (*Core, error) {
 		}
 	}
 	if err := policy.New(core.Raw, core.Actor).Check(&task.Sim.Scenario); err != nil {
+		return nil, err
+	}
+	var err error
+	if core.windows, err = cutWindows(task.Sim); err != nil {
 		return nil, err
 	}
 	return core, core.standardize()

@@ -83,7 +83,8 @@ func (a *Actor) PlaceAll(actions []int, observations []*env.Observation) {
 	}
 }
 
-// Scores implements env.Scorer. An action that was not scored gets the score of the one that it is like.
+// Scores implements env.Scorer. An action that was not scored gets the score of the one that it is like,
+// or less than all others if it is not on the shortlist.
 func (a *Actor) Scores(dst []float64, o *env.Observation) {
 	if a.layout.Local != nil {
 		a.localScores(dst, o)
@@ -101,16 +102,22 @@ func (a *Actor) Scores(dst []float64, o *env.Observation) {
 	}
 	a.one[0] = o
 	batch, scores := a.score(a.one[:])
-	alike := map[look]float64{}
+	alike, unlisted := map[look]float64{}, math.MaxFloat64
 	for j, action := range batch.Actions {
 		if action >= 0 {
 			alike[lookOf(int(action))] = float64(scores[j])
+			unlisted = min(unlisted, float64(scores[j])-1)
 		}
 	}
 	for action := range dst {
-		if dst[action] = math.Inf(-1); o.Legal(action) {
-			dst[action] = alike[lookOf(action)]
+		score, scored := alike[lookOf(action)]
+		switch {
+		case !o.Legal(action):
+			score = math.Inf(-1)
+		case !scored:
+			score = unlisted
 		}
+		dst[action] = score
 	}
 	for j, action := range batch.Actions {
 		if action >= 0 {

@@ -17,23 +17,28 @@ var careful = rule{
 	"fit/free": 0.8, "fit/free-squared": 1, "fit/left": 1.2, "fit/full": 0.5, "fit/gap": 1.3,
 	"room/slots": 0.5, "room/slots/0": 14, "room/last": 0.6, "room/last/0": 6, "room/fill": 1.5,
 	"lifetimes/pins": 2, "lifetimes/empties/1": 1.3, "lifetimes/few/2": 1.5, "lifetimes/alike": -1,
+	"lifetimes/empties-in-ebb": 3, "lifetimes/few-in-ebb": 5,
 	"lifetimes/large": 0.7, "lifetimes/split": 7, "lifetimes/free": -0.5, "lifetimes/rank": -0.7,
 	"order/rank": 0.3, "order/rank-large": 0.8, "batches/mates": -2.5, "batches/kin": -2,
 	"stranding/even": 8, "stranding/needless": 27, "stranding/reverse": 11,
 	"cards/leftover": 3, "cards/opens": 1, "cards/gangs": 1, "labels/taken": 2,
 }
 
-// exact would rather switch a PM on than leave room that no common flavour fills. It suits large VMs.
-var exact = careful.with(rule{"room/fill": 100, "room/slots/0": 0.7, "room/last/0": 0.6, "stranding/needless": 0, "power/on": 1})
+// plain is careful without its concern for the largest flavour and for the balance of resources.
+var plain = careful.with(rule{"room/slots/0": 0.7, "room/last/0": 0.6, "stranding/needless": 0, "stranding/reverse": 4})
+
+// exact would rather switch a PM on, while the load grows, than leave room that no common flavour fills.
+// It suits large VMs.
+var exact = plain.with(rule{"room/fill": 130, "power/on": 2.5, "power/on-in-ebb": 200, "fit/free": 4, "lifetimes/load": -1})
 
 // steady fills the PMs in the order of their numbers, so that the last ones drain when the load falls.
-var steady = careful.with(rule{"order/rank": 10, "room/slots/0": 0.7, "room/last/0": 0.6, "stranding/even": 3, "stranding/needless": 0, "stranding/reverse": 1, "lifetimes/split": 0, "power/on": 5})
+var steady = plain.with(rule{"order/rank": 8, "power/on": 15, "stranding/even": 2, "lifetimes/pins": 10, "lifetimes/rank": 2, "lifetimes/split": 3})
 
 // packing keeps cards, and the CPU and memory that they need, usable by the requests to come.
 var packing = rule{
-	"cards/leftover/0": 1.5, "cards/leftover/1": 1.5, "cards/leftover/2": 0.3, "cards/opens": 0.4, "cards/gangs": 0.8,
-	"stranding/low": 0.8, "stranding/middle": 0.6, "stranding/high": 1.1, "stranding/steep": 0.8, "stranding/smooth": 0.9,
-	"fit/free": 0.1, "labels/taken": 2.5,
+	"cards/leftover/0": 2, "cards/leftover/1": 2.2, "cards/opens": 0.5, "cards/gangs": 0.8, "cards/gangs/8": 2,
+	"stranding/low": 1.6, "stranding/middle": 1.5, "stranding/high": 2.2, "stranding/steep": 1.2, "stranding/smooth": 1.2,
+	"fit/cpu": -0.5, "fit/capacity": 0.5, "labels/taken": 5,
 }
 
 func (r rule) with(changes rule) rule {

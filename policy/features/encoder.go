@@ -31,11 +31,12 @@ type Encoder struct {
 	nodePicks, decisionPicks []int32   // by column
 	weights, bases           []float32 // by column of an afterstate
 
-	distinct  []env.Alike
-	pmOffsets []int32 // by decision, into distinct
-	pmPicks   []int32 // by distinct PM
-	sorted    env.Sorted
-	everyPM   []int32 // 0, 1, 2 and so on
+	distinct    []env.Alike
+	pmOffsets   []int32 // by decision, into distinct
+	pmPicks     []int32 // by distinct PM
+	sorted      env.Sorted
+	shortlisted struct{ free, capacity trace.Vector }
+	everyPM     []int32 // 0, 1, 2 and so on
 }
 
 // NewEncoder returns an encoder.
@@ -102,13 +103,13 @@ func extend(records *[]float32, width int) []float32 {
 }
 
 // addDecision starts a record of a decision's raw inputs, and returns the part that is left to fill.
-func (e *Encoder) addDecision(o *env.Observation) []float32 {
-	record, c := extend(&e.decisions, e.layout.decisionWidth), o.Cluster
+func (e *Encoder) addDecision(o *env.Observation, seen pool) []float32 {
+	record := extend(&e.decisions, e.layout.decisionWidth)
 	for _, r := range e.layout.Resources {
-		record[2], record[1], record[0] = amount(c.TotalCapacity()[r]), amount(c.TotalFree()[r]), amount(o.Request.PerNode[r])
+		record[2], record[1], record[0] = amount(seen.capacity[r]), amount(seen.free[r]), amount(o.Request.PerNode[r])
 		record = record[3:]
 	}
-	record[0], record[1] = 0, float32(c.PMs())
+	record[0], record[1] = 0, float32(seen.pms)
 	if o.Request.Split {
 		record[0] = 1
 	}
@@ -123,9 +124,13 @@ func distinctActions(o *env.Observation, first int) (node0, node1 bool) {
 
 func (e *Encoder) addShared(decision int32, o *env.Observation) {
 	l, c := e.layout, o.Cluster
-	e.addDecision(o)
-	from := len(e.distinct)
-	e.distinct = likeness.AppendDistinct(e.distinct, c, o.Request)
+	from, seen := len(e.distinct), wholePool(c)
+	if c.Elastic() {
+		seen = e.addShortlist(o)
+	} else {
+		e.distinct = likeness.AppendDistinct(e.distinct, c, o.Request)
+	}
+	e.addDecision(o, seen)
 	e.pmOffsets = append(e.pmOffsets, int32(len(e.distinct)))
 	for _, alike := range e.distinct[from:] {
 		// Each PM has two records, one as seen from each node.
@@ -140,7 +145,7 @@ func (e *Encoder) addShared(decision int32, o *env.Observation) {
 		record[l.nodeWidth-1], mirror[l.nodeWidth-1] = float32(alike.PM), float32(alike.PM)
 		if l.Afterstate {
 			e.addColumn(decision, pick, NoAction)
-			e.addAfterstate(float32(alike.Count)/float32(c.PMs()), len(e.pmPicks)-1-from)
+			e.addAfterstate(float32(alike.Count)/float32(seen.pms), len(e.pmPicks)-1-from)
 		}
 	}
 	for i, alike := range e.distinct[from:] {
@@ -150,7 +155,7 @@ func (e *Encoder) addShared(decision int32, o *env.Observation) {
 			if distinct {
 				e.addColumn(decision, int32(2*(from+i)+node), first+node)
 				if l.Afterstate {
-					e.addAfterstate(1/float32(c.PMs()), i)
+					e.addAfterstate(1/float32(seen.pms), i)
 				}
 			}
 		}

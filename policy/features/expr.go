@@ -43,6 +43,7 @@ const (
 	LeftoverChange // what the placement adds to that card's entry in table Slot of Local.Leftovers
 	Lasts          // the chance that the request is running still
 	Busy           // the allocated share on the PMs that were on at the last review
+	Ebb            // the share by which the use had fallen from its recent peak, at the last review
 	PMsOn          // at the last review
 
 	Constant  // Value

@@ -36,7 +36,7 @@ func (e *Encoder) addFlatAfterstates(o *env.Observation) {
 // addSorted adds a column for the sorted cluster as it would stand after an action, or as it stands.
 func (e *Encoder) addSorted(o *env.Observation, action int) {
 	e.decisionPicks = append(e.decisionPicks, int32(len(e.decisionPicks)))
-	record := e.addDecision(o)
+	record := e.addDecision(o, wholePool(o.Cluster))
 	e.sorted.SortAfter(o.Cluster, action, o.Request)
 	resources := e.layout.Resources
 	for slot := range o.Cluster.Actions() {

@@ -126,7 +126,7 @@ func (s *Spec) LocalInputs() (ofChoice, ofRequest []Node) {
 		}
 		ofChoice = append(ofChoice, Node{Kind: Index}, Node{Kind: Mates}, Node{Kind: Kin})
 		for _, r := range s.Resources {
-			ofRequest = append(ofRequest, Node{Kind: Busy, Resource: r})
+			ofRequest = append(ofRequest, Node{Kind: Busy, Resource: r}, Node{Kind: Ebb, Resource: r})
 		}
 		ofRequest = append(ofRequest, Node{Kind: PMsOn})
 	}

@@ -174,7 +174,7 @@ func (e *Encoder) addSubject(s *Subject) {
 	review := s.Watcher.Review()
 	record = append(record, s.Lasts[:]...)
 	for _, r := range e.layout.Resources {
-		record = append(record, review.Busy[r])
+		record = append(record, review.Busy[r], review.Ebb[r])
 	}
 	_ = append(record, float32(review.PMsOn))
 }

@@ -99,6 +99,7 @@ func (t *terms) fleet() {
 	idle := fold(t.each(Busy), expr.max).not()
 	t.term("power", "on", off.scale(10))
 	t.term("power", "on-while-idle", off.times(idle.add(-0.2).positive()).scale(1000))
+	t.term("power", "on-in-ebb", off.times(t.g.input(Ebb, t.Local.Main)).scale(100))
 	t.term("power", "on-small", off.times(t.scaled(t.each(Capacity))[t.main].not()).scale(10))
 	t.fit()
 	t.room()
@@ -168,17 +169,23 @@ func (t *terms) lifetimes() {
 	if !slices.Contains(t.Local.Without, "batches") {
 		own = own.over(t.g.input(Mates, 0).scale(lifetime.MateWeight).add(1))
 	}
-	var emptied expr // about the chance that the PM's VMs have all left by a horizon
+	// emptied is about the chance that the PM's VMs have all left by a horizon: exp(-1.5 × those that stay).
+	// few falls more slowly, and so still ranks the PMs that are sure to stay on.
+	var emptied, few expr
 	for h := range lifetime.Horizons {
 		lasts, staying := t.g.add(Node{Kind: Lasts, Slot: h}), t.g.add(Node{Kind: StayingVMs, Slot: h})
 		load := t.g.add(Node{Kind: StayingCores, Slot: h}).over(t.g.input(Capacity, trace.CPU).scale(float64(t.Nodes)))
 		emptied = t.g.constant(1).over(staying.scale(1.5 / 8).add(1)).squared().squared().squared()
+		few = t.g.constant(2).over(staying.add(1))
 		t.term("lifetimes", fmt.Sprint("pins/", h), lasts.times(own).times(emptied).over(t.size.add(0.1)).scale(3))
 		t.term("lifetimes", fmt.Sprint("empties/", h), emptied.scale(2))
-		t.term("lifetimes", fmt.Sprint("few/", h), t.g.constant(2).over(staying.add(1)))
+		t.term("lifetimes", fmt.Sprint("few/", h), few)
 		t.term("lifetimes", fmt.Sprint("load/", h), load.scale(2))
 		t.term("lifetimes", fmt.Sprint("alike/", h), t.longLived(h).times(load).scale(4))
 	}
+	ebb := t.g.input(Ebb, t.Local.Main).squash(0.05)
+	t.term("lifetimes", "empties-in-ebb", ebb.times(emptied).scale(4))
+	t.term("lifetimes", "few-in-ebb", ebb.times(few).scale(2))
 	t.term("lifetimes", "free", t.longLived(1).times(t.free()).scale(4))
 	t.term("lifetimes", "large", t.large.add(-0.4).times(emptied).scale(6))
 	if t.Nodes == 2 {

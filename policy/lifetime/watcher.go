@@ -1,6 +1,7 @@
 package lifetime
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -52,6 +53,10 @@ type Review struct {
 	At     trace.Time
 	PMsOn  int
 	Busy   [trace.Resources]float32 // the allocated share of each resource, on the PMs that are on
+	// Ebb is the share by which the use of each resource has fallen from its peak, which fades over a week.
+	Ebb [trace.Resources]float32
+
+	peak [trace.Resources]float64
 }
 
 // Watch returns the watcher that follows c with this model, and attaches one if there is none.
@@ -151,7 +156,9 @@ func (w *Watcher) reviewNow(c *env.Cluster) {
 	if w.unlisted >= worthListing {
 		w.outlooks, w.unlisted = w.model.table.outlooks(), 0
 	}
-	w.review, w.arrivals = Review{Number: w.review.Number + 1, At: c.Now, PMsOn: c.PMsOn()}, 0
+	review := &w.review
+	fading := math.Exp(-float64(max(c.Now-review.At, 0)) / float64(7*day))
+	review.Number, review.At, review.PMsOn, w.arrivals = review.Number+1, c.Now, c.PMsOn(), 0
 	var capacity trace.Vector
 	for pm := range c.PMs() {
 		if c.On(pm) {
@@ -159,7 +166,9 @@ func (w *Watcher) reviewNow(c *env.Cluster) {
 		}
 	}
 	for r, used := range c.TotalUsed() {
-		w.review.Busy[r] = float32(float64(used) / float64(max(capacity[r], 1)) / float64(c.Nodes()))
+		review.Busy[r] = float32(float64(used) / float64(max(capacity[r], 1)) / float64(c.Nodes()))
+		review.peak[r] = max(review.peak[r]*fading, float64(used))
+		review.Ebb[r] = float32((review.peak[r] - float64(used)) / max(review.peak[r], 1))
 	}
 }
 
