@@ -28,6 +28,10 @@ func All() []Heuristic {
 		Fixed("dot-product", DotProduct),
 		Fixed("min-skew", MinSkew),
 		{"fgd", func(sim *env.Simulator) (env.Policy, error) { return NewFGD(sim), nil }},
+		tuned("k8s-default"),
+		tuned("k8s-most-allocated"),
+		tuned("nova-default"),
+		tuned("nova-pack"),
 		Fixed("random", Random),
 	}
 }

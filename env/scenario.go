@@ -20,6 +20,8 @@ type Scenario struct {
 	Residents []Resident
 	// Readings tells how the files that describe the cluster were read.
 	Readings []trace.Reading
+	// Tuning holds the settings of heuristics, which only they read. If nil, they take their defaults.
+	Tuning any
 }
 
 // Rules is what tells one scenario from another: what happens to a VM that fits nowhere, the objective,

@@ -25,6 +25,7 @@ type Config struct {
 	Env     Env     `yaml:"env_args"`
 	Prices  Prices  `yaml:"prices"`
 	Trace   Trace   `yaml:"trace"`
+	Rules   Rules   `yaml:"rules"`
 	Agent   Agent   `yaml:"agent"`
 	Train   Train   `yaml:"train"`
 	Eval    Eval    `yaml:"eval"`
@@ -60,6 +61,7 @@ func Default() *Config {
 		Env:     Env{Objective: "auto"},
 		Prices:  illustrativePrices(),
 		Trace:   Trace{Seed: 1, VMs: trace.SyntheticVMs, Load: 1, Inflate: 1.3},
+		Rules:   defaultRules(),
 		Agent:   Agent{Name: defaultAgent},
 		Train: Train{
 			Seed: 1, Validations: 10, Keep: "best", CheckpointSeconds: 15,
@@ -132,6 +134,7 @@ func Load(algorithms []agents.Algorithm, layers ...settings.Layer) (*Config, err
 	if err := cmp.Or(
 		c.Cluster.resolve(d, &c.Trace),
 		d.Blame("env_args", c.Env.resolve(d)),
+		d.Blame("rules", c.Rules.Validate()),
 		d.Blame("train", c.Train.validate()),
 	); err != nil {
 		return nil, err

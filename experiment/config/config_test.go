@@ -56,7 +56,8 @@ func TestBuiltInConfigsLoadAndRepeatFromTheirYAML(t *testing.T) {
 func TestBuiltInScenariosAreTheReferenceOnes(t *testing.T) {
 	for _, name := range []string{"fading", "recovering", "expansion", "waiting"} {
 		got := envtest.Must(envtest.Must(config.Load(nil, envtest.Must(config.Open(name))(t)))(t).Scenario())(t)
-		if got.Prices.PerFlavor = nil; !reflect.DeepEqual(got, envtest.Scenario(name)) {
+		got.Prices.PerFlavor, got.Tuning = nil, nil
+		if !reflect.DeepEqual(got, envtest.Scenario(name)) {
 			t.Errorf("%s is %+v", name, got)
 		}
 	}

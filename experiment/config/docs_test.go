@@ -24,7 +24,7 @@ func TestEveryKeyIsDocumentedWithItsDefault(t *testing.T) {
 	var want strings.Builder
 	want.WriteString(prose + marker)
 	keys := settings.Describe(config.Default())
-	for _, section := range []string{"cluster_args", "env_args", "prices", "trace", "train", "eval", "agent"} {
+	for _, section := range []string{"cluster_args", "env_args", "prices", "trace", "rules", "train", "eval", "agent"} {
 		var own []settings.Key
 		keys = slices.DeleteFunc(keys, func(k settings.Key) (found bool) {
 			if k.Name, found = strings.CutPrefix(k.Name, section+"."); found {

@@ -96,7 +96,7 @@ func (c *Config) Scenario() (env.Scenario, error) {
 	}
 	e, p := &c.Env, &c.Prices
 	s := env.Scenario{
-		Layout: layout, Release: e.AllowRelease, Requests: e.Requests, SkipOversized: e.SkipOversized,
+		Layout: layout, Release: e.AllowRelease, Requests: e.Requests, SkipOversized: e.SkipOversized, Tuning: c.Rules,
 		Prices: env.Prices{PerUnit: [trace.Resources]float64{p.CPU, p.Mem, p.GPU, p.Disk}, PerFlavor: map[trace.Vector]float64{}},
 	}
 	for _, f := range p.Flavors {
