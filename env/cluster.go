@@ -103,6 +103,7 @@ func (c *Cluster) copyFrom(source *Cluster) {
 	c.vms = append(c.vms[:0], source.vms...)
 	c.elastic.spare = append(c.elastic.spare[:0], source.elastic.spare...)
 	c.elastic.off = append(c.elastic.off[:0], source.elastic.off...)
+	c.elastic.mirror = source.elastic.mirror
 }
 
 // Grow adds empty PMs, which go on through the layout's list and then repeat it.

@@ -7,6 +7,8 @@ import "math/bits"
 type elastic struct {
 	spare []int    // by type: the lowest PM that is off, or -1 if the type is closed; empty if not elastic
 	off   []uint64 // a bit for each PM
+	// mirror means that the owner says which PMs take a VM, and that the rest is unused.
+	mirror bool
 }
 
 func (e *elastic) markOff(pm int) {
@@ -18,7 +20,7 @@ func (e *elastic) markOff(pm int) {
 
 // Elastic reports whether the cluster has as many PMs as it takes, as in a fleet. The legal actions
 // are then on the PMs that are on, and on the lowest PM of each type that is off.
-func (c *Cluster) Elastic() bool { return len(c.elastic.spare) > 0 }
+func (c *Cluster) Elastic() bool { return len(c.elastic.spare) > 0 || c.elastic.mirror }
 
 // makeElastic makes a cluster with no PMs elastic.
 func (c *Cluster) makeElastic() {
@@ -41,7 +43,7 @@ func (c *Cluster) switched(pm int) {
 	} else {
 		c.on--
 	}
-	if !c.Elastic() || c.Machine(pm).Closed {
+	if len(c.elastic.spare) == 0 || c.Machine(pm).Closed {
 		return
 	}
 	machine := c.pms[pm].machine

@@ -123,6 +123,9 @@ func (c *Cluster) Fingerprint(pm int) uint64 {
 	if c.On(pm) {
 		hash++
 	}
+	if c.elastic.mirror && c.pms[pm].barred {
+		return ^hash // it must not stand for a PM that is offered
+	}
 	return hash
 }
 

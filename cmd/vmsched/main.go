@@ -6,6 +6,8 @@ import (
 	"github.com/vmsched/vmsched/cli/eval"
 	"github.com/vmsched/vmsched/cli/exportcmd"
 	"github.com/vmsched/vmsched/cli/gymcmd"
+	"github.com/vmsched/vmsched/cli/importcmd"
+	"github.com/vmsched/vmsched/cli/servecmd"
 	"github.com/vmsched/vmsched/cli/sweepcmd"
 	"github.com/vmsched/vmsched/cli/taskscmd"
 	"github.com/vmsched/vmsched/cli/tracecmd"
@@ -18,6 +20,8 @@ import (
 func main() { cli.Main(command(experiment.Builtin())) }
 
 func command(registry experiment.Registry) cli.Command {
+	traces := tracecmd.Command(registry)
+	traces.Commands = append(traces.Commands, importcmd.Record, importcmd.Import)
 	return cli.Command{
 		Name:    "vmsched",
 		Summary: "train and compare schedulers of virtual machines",
@@ -27,7 +31,8 @@ func command(registry experiment.Registry) cli.Command {
 			eval.Command(registry),
 			viewcmd.Command(registry),
 			exportcmd.Command,
-			tracecmd.Command(registry),
+			traces,
+			servecmd.Command(registry),
 			taskscmd.Command(registry),
 			sweepcmd.Command(registry),
 			workercmd.Command(registry),
