@@ -157,7 +157,7 @@ func (a *amountReader) read(t *Table) (amount float64, present bool) {
 		amount *= t.Float(a.times)
 	}
 	if amount > maxAmount || amount < 0 {
-		t.Fail(first, "%g is not from 0 to the limit of %d; set %s.%s.per if it is in a smaller unit", amount, maxAmount, t.Section, a.key)
+		t.Fail(first, "%.0f is not from 0 to the limit of %d; set %s.%s.per if it is in a smaller unit, such as 1073741824 for bytes", amount, maxAmount, t.Section, a.key)
 		return 0, false
 	}
 	return amount, present

@@ -12,7 +12,7 @@ import (
 const (
 	vmNames       = "vmid|id|uuid|vm|name|vm_name|instance_id|instance_name|instance|pod|pod_name|job_id|job_name"
 	pmNames       = "name|host|hostname|host_name|hypervisor_hostname|node|node_name|pm|machine|machine_id|server|id|sn"
-	timeNames     = "at|arrival|arrival_time|creation_time|created|start_time|time|timestamp|start|created_at|creation_timestamp|creation_date|create_time|created_time|created_on|started|started_at|start_date|launched_at|launch_time|submit_time|submit"
+	timeNames     = "at|arrival|arrival_time|creation_time|created|start_time|time|timestamp|start|created_at|creation_timestamp|creation_date|create_date|create_time|created_time|created_on|started|started_at|start_date|launched_at|launch_time|submit_time|submit"
 	lifetimeNames = "lt|lifetime|duration|elapsed|runtime"
 	releaseNames  = "release|release_time|deletion_time|deleted_at|deleted|end_time|end|deletion_timestamp|deletion_date|delete_time|deleted_time|deleted_on|end_date|ended|ended_at|terminated_at|finished_at|finish_time|stop_time|stopped_at"
 	typeNames     = "type|event|event_type"
@@ -32,8 +32,8 @@ var resourceNames = [Extra]*regexp.Regexp{
 }
 
 var (
-	vmCountNames = regexp.MustCompile(`^(count|quantity|qty|copies|replicas|instances|workers|vms|(instance|worker|replica)s?(num|count)|vmcount|(n|num|numberof|noof)(instances|workers|replicas|copies|vms))$`)
-	pmCountNames = regexp.MustCompile(`^(count|quantity|qty|copies|(n|num|numberof|noof)?(hosts|nodes|servers|machines|pms)|(host|node|server|machine|pm)s?count)$`)
+	vmCountNames = regexp.MustCompile(`^(count|quantity|qty|copies|replicas|instances|workers|vms|(instance|worker|replica)s?(num|count)|vmcount|(n|num|(number|num|no|nr)?of)(instances|workers|replicas|copies|vms))$`)
+	pmCountNames = regexp.MustCompile(`^(count|quantity|qty|copies|(n|num|(number|num|no|nr)?of)?(hosts|nodes|servers|machines|pms)|(host|node|server|machine|pm)s?count)$`)
 )
 
 // units maps the name of a unit, in lower case, to a number: for resources how many of it make a core,

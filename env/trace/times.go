@@ -131,6 +131,9 @@ func (r *reader) neverHint(c TimeColumn) string {
 // isDigitDate reports whether text is a date, with or without a time, written like 20240131093000.
 func isDigitDate(text string) bool {
 	const layout = "20060102150405"
+	if len(text) == len("240131") && text >= "20" && text < "36" {
+		text = "20" + text
+	}
 	date, err := time.Parse(layout[:min(len(text), len(layout))], text)
 	return err == nil && len(text) >= 8 && date.Year() >= 1990 && date.Year() < 2100
 }

@@ -11,10 +11,12 @@ import (
 
 // totalFinder tells rows of totals from VMs and PMs, by their labels or by their sizes.
 type totalFinder struct {
-	time     sheet.Column // a row that has a cell here is no row of totals
+	time     sheet.Column // the column of arrivals, if any
 	sum      sums         // of the rows so far
 	sinceSum sums         // of the rows since the last one of totals
 	unnamed  bool         // some row that was kept has no id
+	untimed  bool         // or no time
+	times    float64      // their sum, in a file with no ids
 	suspect  int          // the line of the last row, if it may hold the sums of those above
 
 	// The first row, if it has neither an id nor a time, and the sums of the rows that have one.
@@ -45,7 +47,7 @@ func (s *sums) equal(amounts [Resources]float64) bool {
 	return s.rows > 1 && (near(s.once) || near(s.copies))
 }
 
-var totalLabel = regexp.MustCompile(`(?i)^(((grand |sub-?)?total[es]?|summe|gesamt|totaal|合计|总计|итого)([\s:].*)?|sum:?|average:?|overall:?)$`)
+var totalLabel = regexp.MustCompile(`(?i)^(((grand |sub-?)?total[es]?|summe|gesamt|totaal|合计|总计|итого)([\s:].*)?|sum:?|average:?|overall:?|all( hosts| nodes| vms)?:?)$`)
 
 // labelled reports whether the current row calls itself one of totals, in its first cell or its id.
 func (f *totalFinder) labelled(t *Table) bool {
@@ -75,13 +77,18 @@ func (f *totalFinder) unlabelled(t *Table) bool {
 		}
 	}
 	f.suspect = 0
-	if !timed && f.sum.equal(t.Amounts) {
+	var at float64
+	if !t.Named() {
+		at, _ = t.Number(f.time, t.Cell(f.time))
+	}
+	if f.sum.equal(t.Amounts) {
 		// Small lists have such rows by chance, so it takes a second sign.
-		long, lacksCell := f.sum.rows > 2, f.time != sheet.Absent || !t.Has(0)
-		if long && lacksCell || !named && (long || lacksCell) {
+		lacksCell := !t.Has(0) || f.time != sheet.Absent && !timed && !f.untimed
+		if lacksCell || !named && f.sum.rows > 2 && (!timed || at == f.times && at > 0) {
 			f.suspect = t.Line()
 		}
 	}
+	f.times, f.untimed = f.times+at, f.untimed || !timed
 	switch {
 	case f.sum.rows == 0 && !named && !timed:
 		f.first, f.firstLine = t.Amounts, t.Line()

@@ -90,6 +90,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		{header + "a,1\n\"b,2\n", "f.csv:3: a quote is never closed"},
 		{"name,size,note\na,1,\"rack 5\nb,2,x\nc,3,\"z\"\n", "f.csv:2: a quote is never closed"},
 		{"name,size,note\na,1,\"rack 5\nb,2,19\"\n", "f.csv:2: a quote is never closed"},
+		{"name size\nweb server 1\n", "f.csv:2: the row has 3 cells"},
 		{header + "a,\"1,234\"\n", `f.csv:2: size: "1,234" is ambiguous`},
 		{"name;size\na;1.234\nb;7\n", `f.csv:2: size: "1.234" is ambiguous`},
 		{"name\tsize\na\t1,5\nb\t-1.234\n", `f.csv:3: size: "-1.234" is ambiguous`},

@@ -124,7 +124,7 @@ func aligned(l *lines, gap string) rowSource {
 		if header == nil {
 			names = cell.FindAllStringIndex(line, -1)
 		}
-		if len(cells) == len(header) || len(header) != len(names) || header == nil {
+		if len(cells) == len(header) || len(header) != len(names) || header == nil || !strings.Contains(line, "  ") {
 			return cells, l.count, err
 		}
 		cells = make([]string, len(header))
