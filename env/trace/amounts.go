@@ -288,7 +288,7 @@ func (a *amountReader) byteSuffix(t *Table, text string, unit []string) string {
 }
 
 // Request returns the size of the current row as that of a VM. An amount between two Quantities is
-// rounded down, so that 48 VMs that each ask for 1/48 of a PM fit on it.
+// rounded down by default, so that 48 VMs that each ask for 1/48 of a PM fit on it.
 func (t *Table) Request() (size Vector) {
 	for i := range t.sizes {
 		r := t.sizes[i].resource
@@ -296,7 +296,9 @@ func (t *Table) Request() (size Vector) {
 		if whole := Quantity(x); float64(whole) == x {
 			size[r] = whole * Unit
 		} else if size[r] = Amount(x); math.Abs(size[r].Float()-x) > 1e-9 {
-			size[r] = 2 * Quantity(x*float64(Unit/2))
+			if t.mapping.Round != "nearest" {
+				size[r] = 2 * Quantity(x*float64(Unit/2))
+			}
 			t.tally.add(roundedRequest, t.Line())
 		}
 	}

@@ -27,6 +27,7 @@ var exports = []struct{ name, file, section, want string }{
 		"0,1,1,0,;1,1,1,0,;2,1,1,0,;3,1,1,0,;4,1,1,0,"},
 	{"other such ends by key", "cpu,mem,start,end\n1,1,5,0.0\n1,1,6,open\n1,1,7,10\n", "never: [0, Open]", "0,1,1,5,;1,1,1,6,;2,1,1,7,3"},
 	{"an elapsed time beside the end", "cpu,mem,start,end,elapsed\n1,1,0,60,00:01:00\n1,1,0,Unknown,00:09:00\n", "", "0,1,1,0,60;1,1,1,0,"},
+	{"rounding to the nearest by key", "cpu,mem\n0.020833,1\n", "round: nearest", "0,0.0208359375,1,0,"},
 	{"buckets", "cores,memory\n>24,>64\n", `{cpu: {values: {">24": 30}}, mem: {values: {">64": 70}}}`, "0,30,70,0,"},
 	{"running before dates begin", "id,cpu,mem,created_at,deleted_at,deleted\nb,1,1,2024-01-01 00:01,,0\na,1,1,,2024-01-01 00:00,7\n", "", "a,1,1,0,0;b,1,1,60,"},
 	{"running before seconds since 1970", "id,cpu,mem,start,end\na,1,1,,1700000100\nb,1,1,1700000000,\n", "", "a,1,1,0,100;b,1,1,0,"},

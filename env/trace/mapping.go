@@ -28,6 +28,7 @@ type Mapping struct {
 	Optional  []string            `yaml:"optional,omitempty" doc:"Columns that other keys name, but that a file may lack, as it may lack the values that where lists for them."`
 	Thousands string              `yaml:"thousands,omitempty" doc:"The mark that sets off thousands in a number like 1,234 or 1.234: a comma, a point, or any for both."`
 	Kilo      int                 `yaml:"kilo,omitempty" doc:"What the suffixes of 512M and 48G count in: 1024 as in Slurm, or 1000 as in Kubernetes. Unset means 1000 after a cell like 2Gi, and else 1024."`
+	Round     string              `yaml:"round,omitempty" choices:"down,nearest" doc:"Where a request finer than 1/128,000 goes; unset means down, so that 48 requests of 1/48 fit in 1."`
 	Totals    string              `yaml:"totals,omitempty" choices:"auto,none" doc:"Whether rows of totals are looked for; unset means auto."`
 }
 

@@ -36,7 +36,7 @@ var oddityNotes = [oddities]string{
 	shortRow:          "rows that end before their lifetime, read as never deleted",
 	wordForNever:      "lifetimes or deletion times that are placeholders, read as never deleted",
 	zeroRequest:       "requests with no CPU or no memory, kept",
-	roundedRequest:    "amounts rounded down to 1/128,000 of a unit",
+	roundedRequest:    "amounts rounded to 1/128,000 of a unit",
 	missingSize:       "rows without a size, skipped",
 	runningAtStart:    "VMs without a creation time, read as already running at time 0",
 	unplaced:          "VMs that are on no PM, skipped",

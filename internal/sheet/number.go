@@ -50,7 +50,7 @@ func (r *Reader) Number(c Column, text string) (float64, bool) {
 	}
 	if digits <= 3 && len(text) >= digits+4 && grouped.MatchString(text) {
 		mark := string([]rune(strings.TrimLeft(text, "+-0123456789"))[0])
-		doubtful := strings.Contains(".,", mark) && len(text)-strings.Index(text, mark) == 4
+		doubtful := strings.ContainsAny(mark, ".,") && len(text)-strings.Index(text, mark) == 4
 		if doubtful && r.isDecimal(c, mark) {
 			x, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 			return x, err == nil

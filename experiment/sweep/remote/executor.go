@@ -137,6 +137,9 @@ func run(ctx context.Context, sweep *queue.Sweep, list []jobs.Job, out string, d
 // the trace goes into the policy.
 func pack(ctx context.Context, store *queue.Store, job jobs.Job, uploaded map[string]queue.Digest) ([]byte, error) {
 	c, s := *job.Config, spec{Inputs: queue.Files{}}
+	if state := c.Cluster.State; state != nil {
+		c.Cluster.State = new(*state) // its path is about to change, and other jobs share it
+	}
 	for i, file := range c.Files() {
 		if uploaded[*file] == "" {
 			digest, err := store.Put(ctx, *file)
