@@ -41,6 +41,7 @@ func Command(registry experiment.Registry) cli.Command {
 			flags.IntVar(&c.envs, "envs", 1, "the number of environments")
 			flags.StringVar(&c.reward, "reward", "risk", "the reward's `name`")
 			flags.StringVar(&c.split, "split", "train", "where episodes are drawn from: train, validation or test")
+			flags.StringVar(&c.baseline, "baseline", "", "the `policy` that a comparison takes differences from (default: best-fit)")
 			c.callers = cli.Repeated(flags, "caller", "compare the client's policy of this `name`, in place of running environments; may be repeated")
 			c.policies = cli.Repeated(flags, "policy", "a `policy` to compare it with, as in eval; may be repeated (default: every heuristic)")
 			return c.run
@@ -54,6 +55,7 @@ type command struct {
 	options           gym.Options
 	envs              int
 	reward, split     string
+	baseline          string
 	callers, policies *[]string
 }
 
@@ -139,7 +141,7 @@ func (c *command) compare(ctx context.Context, cfg *config.Config, sim *env.Simu
 	if err != nil {
 		return nil, err
 	}
-	return evaluation.Compare(ctx, sim, suite, slices.Concat(rivals, callers)...)
+	return evaluation.CompareAgainst(ctx, sim, suite, c.registry, c.baseline, slices.Concat(rivals, callers)...)
 }
 
 // send gives the client eval's table in every format, and the table of episodes as JSON.

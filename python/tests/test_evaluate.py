@@ -11,8 +11,9 @@ FADING = "vmsched/Fading-v0"
 
 @pytest.mark.parametrize("name", [name for name in IDS if "Fleet" not in name])
 def test_a_python_rule_gets_the_row_of_the_built_in_one(name: str) -> None:
-    report = vmsched.evaluate(first_fit, name, beside="pack-balance", episodes=40, batched=True, **small(name))
-    table = run_eval(name, {"eval.episodes": 40}, "-policy=pack-balance", "-policy=first-fit")
+    rival: Any = {"beside": "pack-balance", "baseline": "pack-balance"}
+    report = vmsched.evaluate(first_fit, name, episodes=40, batched=True, **rival, **small(name))
+    table = run_eval(name, {"eval.episodes": 40}, "-policy=pack-balance", "-policy=first-fit", "-baseline=pack-balance")
     assert report.rows == [*table["rows"][:-1], table["rows"][-1] | {"policy": "first_fit"}]
     assert report.title == table["title"]
 

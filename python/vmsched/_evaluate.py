@@ -60,6 +60,7 @@ def evaluate(
     scenario: Name = "fading",
     *,
     beside: Name | Sequence[Name] = (),
+    baseline: Name | None = None,
     episodes: int | Name | None = None,
     split: str | None = None,
     batched: bool = False,
@@ -71,6 +72,7 @@ def evaluate(
         policy: takes an observation and its mask, and returns an action. A mapping names several.
         scenario: an id, a built-in config or a config file.
         beside: rules, policy files and run directories to compare it with; by default, every rule.
+        baseline: the policy that differences are taken from; by default, best-fit.
         episodes: their number, or a CSV file of them.
         split: "test", the default, or "validation".
         batched: whether the policy takes several observations and masks at once, and returns an action for each.
@@ -82,6 +84,7 @@ def evaluate(
     settings["eval.episodes" if isinstance(episodes, int) else "eval.file"] = episodes
     settings["eval.split"] = split
     arguments = flags(scenario, settings) + repeated("policy", beside) + repeated("caller", list(policies))
+    arguments += repeated("baseline", baseline or ())
     callers = list(policies.values())
     with contextlib.closing(Child(arguments)) as child:
         kind, body = child.exchange()
