@@ -49,33 +49,45 @@ func (m *Meter) Measure(c *env.Cluster) Waste {
 // Average plays a fleet's episode, and returns the time-average of the waste in its window, which adds
 // up to the outcome's shortfall. The causes are sampled about env.Stretches times.
 func (m *Meter) Average(ctx context.Context, policy env.Policy, episode env.Episode) (Waste, error) {
+	w, _, err := m.Play(policy, episode, func(float64) error { return ctx.Err() })
+	return w, err
+}
+
+// Play is Average for a caller that wants the outcome too. Now and then it tells report what share
+// of the episode has been played since the last time, and an error from that ends the play.
+func (m *Meter) Play(policy env.Policy, episode env.Episode, report func(share float64) error) (Waste, env.Outcome, error) {
+	const reportedSteps = 256
 	e := m.sim.NewEnv(nil)
 	o, err := e.Reset(episode)
 	if err != nil {
-		return Waste{}, err
+		return Waste{}, env.Outcome{}, err
 	}
 	played, counted := e.Played()
 	vms := m.sim.Trace.VMs
 	sampled := vms[min(counted, played.End-1)].Arrival
 	interval := (vms[played.End-1].Arrival - sampled) / env.Stretches
 	sum := newTally()
-	for !e.Done() {
+	for step := 0; !e.Done(); step++ {
 		if err := e.LetMove(policy); err != nil {
-			return Waste{}, err
+			return Waste{}, env.Outcome{}, err
 		}
 		if elapsed := o.Cluster.Now - sampled; elapsed > interval {
 			m.add(sum, o.Cluster, elapsed.Seconds())
 			sampled = o.Cluster.Now
 		}
 		_, err := e.Step(policy.Place(o))
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return Waste{}, err
+		if err == nil && step%reportedSteps == 0 {
+			err = report(reportedSteps / float64(played.Len()))
+		}
+		if err != nil {
+			return Waste{}, env.Outcome{}, err
 		}
 	}
 	if sum.total() == 0 {
 		m.add(sum, o.Cluster, 1)
 	}
-	return sum.scaledTo(e.Outcome().Shortfall), nil
+	outcome := e.Outcome()
+	return sum.scaledTo(outcome.Shortfall), outcome, nil
 }
 
 // add adds the waste in a cluster, times a weight.

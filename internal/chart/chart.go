@@ -133,41 +133,50 @@ func SaveAll(stem string, panels ...Panel) error {
 
 // Save draws the panels, two to a row, into a file of the format that its extension names.
 func Save(path string, panels ...Panel) error {
-	tiles := draw.Tiles{Cols: min(len(panels), 2), Rows: (len(panels) + 1) / 2}
+	tiles := tilesOf(panels)
 	width, height := panelWidth*vg.Length(tiles.Cols), panelHeight*vg.Length(tiles.Rows)
-	paint := func(canvas vg.CanvasSizer) {
-		page := draw.New(canvas)
-		page.SetColor(color.White)
-		page.Fill(page.Path())
-		for i, panel := range panels {
-			panel.Draw(draw.Crop(tiles.At(page, i%2, i/2), margin, -margin, margin, -margin))
-		}
-	}
 	var out bytes.Buffer
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".png":
 		canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(120))
-		paint(canvas)
+		paint(canvas, panels)
 		if err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas.Image()); err != nil {
 			return err
 		}
 		return atomicfile.Write(path, out.Bytes())
 	case ".svg":
-		canvas := vgsvg.New(width, height)
-		paint(canvas)
-		if _, err := canvas.WriteTo(&out); err != nil {
-			return err
-		}
-		// Arial has the same widths, for viewers without Liberation.
-		const family = "font-family:Liberation Sans"
-		return atomicfile.Write(path, bytes.ReplaceAll(out.Bytes(), []byte(family), []byte(family+",Arial,sans-serif")))
+		return atomicfile.Write(path, SVG(width, height, panels...))
 	case ".pdf":
 		canvas := pdfCanvas{vgpdf.New(width, height)}
-		paint(canvas)
+		paint(canvas, panels)
 		if _, err := canvas.WriteTo(&out); err != nil {
 			return err
 		}
 		return atomicfile.Write(path, out.Bytes())
 	}
 	return fmt.Errorf("%s: %w", path, CheckName(path))
+}
+
+// SVG returns a drawing of the panels at a size in points, for a page.
+func SVG(width, height vg.Length, panels ...Panel) []byte {
+	var out bytes.Buffer
+	canvas := vgsvg.New(width, height)
+	paint(canvas, panels)
+	_, _ = canvas.WriteTo(&out) // a buffer cannot fail
+	// Arial has the same widths, for viewers without Liberation.
+	const family = "font-family:Liberation Sans"
+	return bytes.ReplaceAll(out.Bytes(), []byte(family), []byte(family+",Arial,sans-serif"))
+}
+
+func tilesOf(panels []Panel) draw.Tiles {
+	return draw.Tiles{Cols: min(len(panels), 2), Rows: (len(panels) + 1) / 2}
+}
+
+func paint(canvas vg.CanvasSizer, panels []Panel) {
+	page := draw.New(canvas)
+	page.SetColor(color.White)
+	page.Fill(page.Path())
+	for i, panel := range panels {
+		panel.Draw(draw.Crop(tilesOf(panels).At(page, i%2, i/2), margin, -margin, margin, -margin))
+	}
 }

@@ -47,6 +47,20 @@ func (c Column) appendNumber(dst []byte, x float64) []byte {
 	return dst
 }
 
+// Cells returns the header and then each of Rows as people see them, for a page that escapes them itself.
+func (t *Table) Cells() [][]string {
+	l := t.layOut(style{text: printable})
+	cells := make([][]string, 1+len(t.Rows))
+	for _, c := range l.columns {
+		cells[0] = append(cells[0], t.Columns[c.position].Header)
+		for r, row := range t.Rows {
+			text, _ := l.appendAt(nil, r, c.position, row[c.position])
+			cells[1+r] = append(cells[1+r], string(text))
+		}
+	}
+	return cells
+}
+
 // style is how a format writes cells and rows for people. Its numbers are left alone if number is nil.
 type style struct {
 	text, number     func(string) string
