@@ -67,7 +67,13 @@ func NewCore(task Task, c Common, afterstate bool) (*Core, error) {
 	if core.windows, err = cutWindows(task.Sim); err != nil {
 		return nil, err
 	}
-	return core, core.standardize()
+	if err := core.standardize(); err != nil || c.Imitate == "" {
+		return core, err
+	}
+	if err := core.imitate(c.Imitate); err != nil {
+		return nil, fmt.Errorf("imitate: %w", err)
+	}
+	return core, nil
 }
 
 func (c *Core) standardize() (err error) {

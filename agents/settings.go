@@ -26,6 +26,7 @@ type Common struct {
 	ExtraFeatures []string `yaml:"extra_features" doc:"The names of features of your own, which a network that is not flat reads beside the built-in ones."`
 	Reward        string   `yaml:"reward" doc:"risk, misfit, shortfall, placement, cpu, income, or one of your own."`
 	LearningRate  float32  `yaml:"learning_rate" range:"1e-12,1e38" doc:"Adam's step size at the start; it falls in a straight line to a hundredth of that."`
+	Imitate       string   `yaml:"imitate" doc:"A built-in heuristic that the network first learns to copy; empty begins with random weights."`
 	Average       float32  `yaml:"average" range:"0,1" doc:"The policy has the running average of the weights over about this share of the steps so far; 0 takes the latest weights."`
 }
 

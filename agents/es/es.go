@@ -108,7 +108,7 @@ func (l *learner) Learn() (agents.Progress, error) {
 	for j, v := range l.velocity {
 		l.Actor.Params[j] += rate * (v - l.settings.WeightDecay*l.Actor.Params[j])
 	}
-	return agents.Progress{Steps: l.Steps, Loss: loss}, nil
+	return l.Progress(loss), nil
 }
 
 // try plays both signs of perturbation i.
