@@ -1,10 +1,11 @@
 package env
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"math/bits"
+	"strconv"
+	"strings"
 
 	"github.com/vmsched/vmsched/env/trace"
 )
@@ -18,6 +19,15 @@ func (s Cards) All() iter.Seq[int] {
 		for left := s; left != 0 && yield(bits.TrailingZeros64(uint64(left))); left &= left - 1 {
 		}
 	}
+}
+
+// String lists the numbers of the cards, with spaces between.
+func (s Cards) String() string {
+	var numbers []string
+	for card := range s.All() {
+		numbers = append(numbers, strconv.Itoa(card))
+	}
+	return strings.Join(numbers, " ")
 }
 
 const (
@@ -103,7 +113,7 @@ func (c *Cluster) chooseCards(action, wanted int, r *Request) (chosen Cards) {
 func (c *Cluster) heldCards(action int, listed []int, r *Request) (held Cards, err error) {
 	if len(listed) == 0 && r.perCard > 0 {
 		if held = c.chooseCards(action, anyCard, r); held == 0 {
-			return 0, errors.New("its GPUs fit on no cards that the VMs before it leave; name them in the column cards")
+			return c.emptiestCards(action, r)
 		}
 		return held, nil
 	}
@@ -115,6 +125,25 @@ func (c *Cluster) heldCards(action int, listed []int, r *Request) (held Cards, e
 	}
 	if count := bits.OnesCount64(uint64(held)); trace.Quantity(count)*r.perCard != r.Size[trace.GPU] || r.perCard == 0 && count > 0 {
 		return 0, fmt.Errorf("it has %g GPUs, which do not go with %d cards", r.Size[trace.GPU].Float(), count)
+	}
+	return held, nil
+}
+
+// emptiestCards returns cards for a running VM whose GPUs do not fit, which leaves some of them overfull.
+func (c *Cluster) emptiestCards(action int, r *Request) (held Cards, err error) {
+	cards := c.PMCards(c.PM(action))
+	from, to := c.UsableCards(action, r)
+	for range r.Size[trace.GPU] / r.perCard {
+		emptiest := anyCard
+		for card := from; card < to; card++ {
+			if held>>card&1 == 0 && (emptiest == anyCard || cards[card] > cards[emptiest]) {
+				emptiest = card
+			}
+		}
+		if emptiest == anyCard {
+			return 0, fmt.Errorf("it has %g GPUs, and its place has only %d cards", r.Size[trace.GPU].Float(), to-from)
+		}
+		held |= 1 << emptiest
 	}
 	return held, nil
 }

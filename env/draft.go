@@ -94,3 +94,7 @@ func (c *Cluster) barSpares(barred bool) {
 		}
 	}
 }
+
+// Restore puts a VM on its action and its cards with no check, for a search that has taken it off
+// there or keeps its own account of what is legal.
+func (c *Cluster) Restore(vm VM) Slot { return c.add(vm.Request, vm.ID, vm.Action, vm.Cards, vm.Since) }

@@ -7,6 +7,7 @@ import (
 	"github.com/vmsched/vmsched/cli/exportcmd"
 	"github.com/vmsched/vmsched/cli/gymcmd"
 	"github.com/vmsched/vmsched/cli/importcmd"
+	"github.com/vmsched/vmsched/cli/plancmd"
 	"github.com/vmsched/vmsched/cli/servecmd"
 	"github.com/vmsched/vmsched/cli/sweepcmd"
 	"github.com/vmsched/vmsched/cli/taskscmd"
@@ -30,6 +31,7 @@ func command(registry experiment.Registry) cli.Command {
 			train.Command(registry),
 			eval.Command(registry),
 			viewcmd.Command(registry),
+			plancmd.Command(registry),
 			exportcmd.Command,
 			traces,
 			servecmd.Command(registry),

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vmsched/vmsched/env"
@@ -136,9 +135,5 @@ func (d *decision) appendCells(dst []any) []any {
 	if d.pm >= 0 {
 		pm, node = d.pm, int(d.node)
 	}
-	var cards []string
-	for card := range d.cards.All() {
-		cards = append(cards, strconv.Itoa(card))
-	}
-	return append(dst, d.time.Seconds(), d.vm, decisionNames[env.EventKind(d.kind)], pm, node, strings.Join(cards, " "), d.start)
+	return append(dst, d.time.Seconds(), d.vm, decisionNames[env.EventKind(d.kind)], pm, node, d.cards.String(), d.start)
 }
