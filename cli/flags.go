@@ -27,6 +27,8 @@ func FormatFlag(flags *flag.FlagSet) *table.Format {
 // ConfigFlags holds the flags that make up a config.
 type ConfigFlags struct {
 	Configs *[]string
+	// Inherited overrules the configs, and gives way to the other flags.
+	Inherited []settings.Layer
 
 	flags     *flag.FlagSet
 	sets      *[]string
@@ -79,10 +81,14 @@ func (f *ConfigFlags) Take(name string) (values []string) {
 // Layers returns what the flags set, the configs first.
 func (f *ConfigFlags) Layers() ([]settings.Layer, error) {
 	layers, err := config.Layers(*f.Configs, *f.sets...)
+	if err != nil {
+		return nil, err
+	}
+	layers = slices.Insert(layers, len(*f.Configs), f.Inherited...)
 	for _, s := range f.shortcuts {
 		layers = append(layers, settings.Flag("-"+s.flag, s.key, s.value))
 	}
-	return layers, err
+	return layers, nil
 }
 
 // Config returns the config, if the outputs given to [ConfigFlags.Guard] pass their check.

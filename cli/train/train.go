@@ -58,6 +58,9 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 	if *c.resume && len(*c.config.Configs) == 0 {
 		*c.config.Configs = []string{filepath.Join(*c.out, training.ConfigFile)}
 	}
+	if *c.resume {
+		c.config.Inherited = training.Inherited(c.registry, *c.out)
+	}
 	settings, sim, err := c.config.Load(c.registry, console)
 	if err != nil {
 		return err

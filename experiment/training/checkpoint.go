@@ -40,8 +40,9 @@ type checkpoint struct {
 	Seconds   float64    `json:"seconds"`
 	Baselines []Baseline `json:"baselines"`
 	Curve     []Point    `json:"curve"`
-	Best      int        `json:"best"`               // the point of the exported policy
-	Rescored  *float64   `json:"rescored,omitempty"` // its score, if a later version has validated it again
+	Best      int        `json:"best"`                // the point of the exported policy
+	Rescored  *float64   `json:"rescored,omitempty"`  // its score, if a later version has validated it again
+	Inherited bool       `json:"inherited,omitempty"` // another version began the run
 	Finished  bool       `json:"finished"`
 
 	policy []byte // the exported policy's file
@@ -117,10 +118,10 @@ func (r *run) restore() (restored bool, err error) {
 		fmt.Fprintf(r.Log, "resuming at step %d\n", saved.Steps)
 	}
 	if r.outdated = saved.Identity.Program != r.Identity.Program && !saved.Finished; r.outdated {
-		fmt.Fprintf(r.Log, "warning: the run was saved by vmsched %s and this is %s, so it may not end as it would have\n", saved.Identity.Program, r.Identity.Program)
+		fmt.Fprintf(r.Log, "warning: the run was saved by vmsched %s and this is %s, so it keeps the learner's settings that it began with, and may not end as it would have\n", saved.Identity.Program, r.Identity.Program)
 	}
 	if !saved.Finished {
-		saved.Identity = r.Identity
+		saved.Identity, saved.Inherited = r.Identity, saved.Inherited || r.outdated
 	}
 	r.checkpoint, r.began = saved, r.began.Add(-time.Duration(saved.Seconds*float64(time.Second)))
 	return true, nil
