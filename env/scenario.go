@@ -63,6 +63,8 @@ type Traits struct {
 
 	Grows   bool // the number of PMs changes
 	Rejects bool // a VM may be turned away
+	// GrowsAbove, if not zero, is the allocated share of a resource above which PMs are added.
+	GrowsAbove float64
 	// Stops means that the first VM that fits nowhere ends an episode, so policies play different lengths.
 	Stops bool
 	// Continuous means one run from the trace's first VM, of which an episode counts a window.

@@ -12,11 +12,11 @@ type Energy struct{ Expansion }
 
 // The bound keeps only as many PMs awake as the pooled demand needs. That is the least energy only on
 // identical PMs with linear power.
-func (Energy) traits(s *Scenario) Traits {
+func (x Energy) traits(s *Scenario) Traits {
 	_, linear := s.linearPower()
 	energy := kwh
 	energy.Label = "energy (kWh)"
-	return Traits{Name: "energy", Grows: true, Objective: Objective{Column: energy, Bounded: linear, scale: 1}}
+	return Traits{Name: "energy", Grows: true, GrowsAbove: x.Above, Objective: Objective{Column: energy, Bounded: linear, scale: 1}}
 }
 
 func (x Energy) validate(s *Scenario) error {

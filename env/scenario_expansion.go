@@ -14,9 +14,9 @@ type Expansion struct {
 	Above float64
 }
 
-func (Expansion) traits(s *Scenario) Traits {
+func (x Expansion) traits(s *Scenario) Traits {
 	hours := Column{Name: "pm_hours", Label: "PM-hours", Digits: 4, Of: func(o *Outcome) float64 { return o.PMHours }}
-	return Traits{Name: "expansion", Grows: true, Objective: Objective{Column: hours, Bounded: true, scale: 4}, Caveat: func(outcomes []Outcome) string {
+	return Traits{Name: "expansion", Grows: true, GrowsAbove: x.Above, Objective: Objective{Column: hours, Bounded: true, scale: 4}, Caveat: func(outcomes []Outcome) string {
 		if slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.PMs > len(s.Machines) }) {
 			return ""
 		}
