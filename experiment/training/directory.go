@@ -1,6 +1,7 @@
 package training
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -23,14 +25,15 @@ const (
 	SummaryFile    = "summary.json"  // written last, so it marks a finished run
 	curveFile      = "curve.png"
 	checkpointFile = "checkpoint.safetensors"
-	eventsFile     = "events.out.tfevents.vmsched"
+	EventsFile     = "events.out.tfevents.vmsched"
+	failureFile    = "error.txt" // why the run ended early, unless it was interrupted
 	lockFile       = ".lock"
 )
 
 // IsFileName reports whether a run keeps a file of this name in its directory.
 func IsFileName(name string) bool {
-	names := []string{experiment.PolicyFile, ConfigFile, MetricsFile, BaselinesFile, SummaryFile, curveFile, checkpointFile, lockFile}
-	return slices.Contains(names, strings.ToLower(name)) || strings.HasPrefix(name, eventsFile)
+	names := []string{experiment.PolicyFile, ConfigFile, MetricsFile, BaselinesFile, SummaryFile, curveFile, checkpointFile, failureFile, lockFile}
+	return slices.Contains(names, strings.ToLower(name)) || strings.HasPrefix(name, EventsFile)
 }
 
 // Owns reports whether path is one of the files of a run, even one that the run has yet to write.
@@ -57,7 +60,10 @@ func (r *run) claimDirectory() (unlock func(), err error) {
 		}
 	}
 	lock := flock.New(r.path(lockFile))
-	if locked, err := lock.TryLock(); err != nil {
+	// StateOf takes the lock for an instant, which is worth waiting out.
+	patience, cancel := context.WithTimeout(context.Background(), 300*time.Millisecond)
+	defer cancel()
+	if locked, err := lock.TryLockContext(patience, 10*time.Millisecond); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("cannot lock %s: %w", r.Dir, err)
 	} else if !locked {
 		return nil, fmt.Errorf("%s is in use by another process", r.Dir)

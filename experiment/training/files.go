@@ -49,9 +49,9 @@ func (r *run) beginEvents() error {
 // eventsPath names the files of events, from 0, so that they sort in that order.
 func (r *run) eventsPath(number int) string {
 	if number == 0 {
-		return r.path(eventsFile)
+		return r.path(EventsFile)
 	}
-	return r.path(fmt.Sprintf("%s.%06d", eventsFile, number))
+	return r.path(fmt.Sprintf("%s.%06d", EventsFile, number))
 }
 
 func (r *run) eventFiles() (count int) {

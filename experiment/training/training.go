@@ -73,7 +73,7 @@ func Run(ctx context.Context, options Options) (*Summary, error) {
 		return nil, err
 	}
 	if !r.Finished {
-		if err := r.train(ctx); err != nil {
+		if err := r.trainAndTell(ctx); err != nil {
 			return nil, r.stopped(err)
 		}
 	}

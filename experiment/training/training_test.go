@@ -111,7 +111,7 @@ func TestResumeForgetsWhatCameAfterTheCheckpoint(t *testing.T) {
 	}
 	envtest.Must(Run(t.Context(), o.resumed()))(t)
 	got := contents(t, o.Dir)
-	if got[experiment.PolicyFile] != want[experiment.PolicyFile] || len(got[eventsFile+".000002"]) != len(want[eventsFile+".000001"]) || got[eventsFile] != want[eventsFile] || !slices.Equal(timeless(t, o.Dir), metrics) {
+	if got[experiment.PolicyFile] != want[experiment.PolicyFile] || len(got[EventsFile+".000002"]) != len(want[EventsFile+".000001"]) || got[EventsFile] != want[EventsFile] || !slices.Equal(timeless(t, o.Dir), metrics) {
 		t.Errorf("the metrics are\n%s", got[MetricsFile])
 	}
 }
