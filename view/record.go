@@ -2,7 +2,7 @@ package view
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 
@@ -10,175 +10,221 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/parallel"
+	"github.com/vmsched/vmsched/internal/progress"
 )
 
-// recording is one episode under every policy. Requests are numbered from its start, and times are
-// seconds since its first arrival. web/types.js describes the same data for the page.
-type recording struct {
-	Start    int      `json:"start"`
-	Position int      `json:"position"` // among the episodes of the spread, or -1
-	Flavors  []flavor `json:"flavors"`
-	Flavor   packed   `json:"flavor"`  // int32 by request
-	Arrival  packed   `json:"arrival"` // float64 by request
-	IDs      packed   `json:"ids"`     // a JSON list
-	Plays    []play   `json:"plays"`
-}
-
-// size returns the bytes that r adds to a page.
-func (r *recording) size() int {
-	text, _ := json.Marshal(r) // it holds nothing that JSON refuses
-	return len(text)
-}
-
-type flavor struct {
-	Size    trace.Vector `json:"size"`
-	PerNode trace.Vector `json:"perNode"`
-	Split   bool         `json:"split"`
-}
-
-// play is what one policy made of an episode.
-type play struct {
-	episode env.Episode // with its defaults filled in
-
-	PMs     int `json:"pms"`     // at the start
-	Handled int `json:"handled"` // requests placed or rejected
-
-	// By event.
-	Kinds   packed `json:"kinds"`   // uint8: env.EventKind
-	VMs     packed `json:"vms"`     // int32
-	Actions packed `json:"actions"` // int32
-	Times   packed `json:"times"`   // float64
-
-	// After each handled request, and at the end.
-	Objective packed `json:"objective"` // float64
-	Watts     packed `json:"watts"`     // float32; empty without power models
-
-	Scores *scores `json:"scores"` // nil unless the policy is an env.Scorer
-	Ending string  `json:"ending"`
-	Result result  `json:"result"`
-}
-
-// result is the part of an env.Outcome that the page shows.
-type result struct {
-	Value       number `json:"value"`
-	Bound       number `json:"bound"`
-	Shortfall   number `json:"shortfall"`
-	Allocations int    `json:"allocations"`
-	Rejected    int    `json:"rejected"`
-	PMs         int    `json:"pms"`
-	Income      number `json:"income"`
-	LostIncome  number `json:"lostIncome"`
-	KWh         number `json:"kwh"`
-	AwakeHours  number `json:"awakeHours"`
-	Truncated   bool   `json:"truncated"`
-}
-
-func newResult(o *env.Outcome) result {
-	return result{
-		Value: number(o.Value), Bound: number(o.Bound), Shortfall: number(o.Shortfall),
-		Allocations: o.Allocations, Rejected: o.Rejected, PMs: o.PMs,
-		Income: number(o.Income), LostIncome: number(o.LostIncome),
-		KWh: number(o.KWh), AwakeHours: number(o.AwakeHours), Truncated: o.Truncated,
-	}
-}
-
-// record plays an episode with each policy.
-func record(sim *env.Simulator, policies []experiment.Named, episode env.Episode) (*recording, error) {
+// record plays an episode with each policy. It adds 1 to the bar for each.
+func record(ctx context.Context, sim *env.Simulator, policies []experiment.Named, episode env.Episode, bar *progress.Bar) (*recording, error) {
 	if len(policies) == 0 {
 		return nil, errors.New("there is no policy to show")
 	}
-	r := &recording{Start: episode.Start, Plays: make([]play, len(policies))}
-	errs := make([]error, len(policies))
-	parallel.For(len(policies), func(i int) { r.Plays[i], errs[i] = recordPlay(sim, policies[i], episode) })
-	handled := 0
-	for i, p := range r.Plays {
-		if errs[i] != nil {
-			return nil, errs[i]
+	recorders, errs := make([]*recorder, len(policies)), make([]error, len(policies))
+	parallel.For(len(policies), func(i int) {
+		recorders[i] = &recorder{sim: sim, policy: policies[i].Policy, bar: bar, metered: sim.Scenario.Metered(), play: play{Name: policies[i].Name}}
+		if err := recorders[i].run(ctx, episode); err != nil {
+			errs[i] = fmt.Errorf("%s: %w", policies[i].Name, err)
 		}
-		handled = max(handled, p.Handled)
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
-	return r, r.describeRequests(sim, min(handled+1, len(sim.Trace.VMs)-episode.Start))
+	return assemble(sim, recorders), nil
 }
 
-func (r *recording) describeRequests(sim *env.Simulator, count int) error {
-	flavors, arrivals, ids := make([]int32, count), make([]float64, count), make([]string, count)
-	renumbered := map[flavor]int32{}
-	vms := sim.Trace.VMs[r.Start:][:count]
-	for i, vm := range vms {
-		request := sim.Request(r.Start + i)
-		kind := flavor{request.Size, request.PerNode, request.Split}
-		if _, known := renumbered[kind]; !known {
-			renumbered[kind] = int32(len(r.Flavors))
-			r.Flavors = append(r.Flavors, kind)
-		}
-		flavors[i], arrivals[i], ids[i] = renumbered[kind], (vm.Arrival - vms[0].Arrival).Seconds(), sim.Trace.ID(r.Start+i)
+// assemble lists the VMs that the recorders have met, and packs their events.
+func assemble(sim *env.Simulator, recorders []*recorder) *recording {
+	first, requests := recorders[0], 0
+	for _, r := range recorders {
+		requests = max(requests, len(r.steps)+1) // the last may have fitted nowhere
 	}
-	list, err := json.Marshal(ids)
-	r.Flavor, r.Arrival, r.IDs = pack(flavors), pack(arrivals), pack(list)
-	return err
+	vms := roster{hardware: new(describeLayout(&sim.Scenario.Layout, sim.Trace.ResourceName)), began: first.began}
+	positions := map[int]int{} // in the roster, by the VM of an event
+	for vm := first.shown.Start; vm < first.shown.End && len(positions) < requests; vm++ {
+		if number := first.env.Number(vm); sim.Plays(number) {
+			arrival := sim.Trace.VMs[number].Arrival
+			if sim.Traits.Shuffled {
+				arrival = first.began // shuffled VMs have no times
+			}
+			positions[vm] = vms.add(sim.Request(number), number, sim.Trace.ID(number), arrival)
+		}
+	}
+	// The same VMs run at the beginning under every policy, though on other PMs.
+	for _, vm := range first.inherited {
+		number, id := env.Anonymous, ""
+		if vm.ID >= 0 {
+			number, id = vm.ID, sim.Trace.ID(vm.ID)
+		}
+		positions[vm.ID] = vms.add(vm.Request, number, id, vm.Since)
+	}
+	var plays []*play
+	scored := 0
+	for _, r := range recorders {
+		for i := range r.events {
+			r.events[i].VM = positions[r.events[i].VM]
+		}
+		vms.packEvents(&r.play, r.events, r.steps)
+		plays, scored = append(plays, &r.play), scored+r.scored
+	}
+	recorded := vms.recording(plays)
+	recorded.Start, recorded.Requests, recorded.scored = first.env.Episode().Start, first.env.Episode().Requests, scored
+	return recorded
 }
 
-// recorder collects the events of one Env.
+// recorder follows one policy through one episode.
 type recorder struct {
 	sim     *env.Simulator
+	policy  env.Policy
+	bar     *progress.Bar
 	env     *env.Env
+	play    play
 	metered bool
 
-	kinds        []uint8
-	vms, actions []int32
-	times        []float64
-	values       []float64
-	watts        []float32
+	shown     trace.Span // the VMs whose requests the page shows
+	began     trace.Time
+	inherited []env.VM
+	events    []env.Event
+	steps     []int
+	values    []float32
+	watts     []float32
+	waste     *wasteSampler
+	scored    int
 }
 
-func recordPlay(sim *env.Simulator, policy experiment.Named, episode env.Episode) (play, error) {
-	e := sim.NewEnv(nil)
-	r := &recorder{sim: sim, env: e, metered: sim.Scenario.Metered()}
-	e.Watch = r.note
-	err := e.Play(policy.Policy, episode)
+func (r *recorder) run(ctx context.Context, episode env.Episode) error {
+	r.env = r.sim.NewEnv(nil)
+	// A reset may already reject VMs or add PMs. In a fleet, the page begins with the window.
+	if !r.sim.Traits.Continuous {
+		r.env.Watch = r.note
+	}
+	o, err := r.env.Reset(episode)
 	if err != nil {
-		return play{}, fmt.Errorf("%s: %w", policy.Name, err)
+		return err
 	}
-	outcome := e.Outcome()
-	r.sample(outcome.Value)
-	p := play{
-		episode: outcome.Episode, PMs: cmp.Or(episode.PMs, len(sim.Scenario.Machines)), Handled: e.VM() - episode.Start,
-		Kinds: pack(r.kinds), VMs: pack(r.vms), Actions: pack(r.actions), Times: pack(r.times),
-		Objective: pack(r.values), Watts: pack(r.watts),
-		Ending: ending(&outcome), Result: newResult(&outcome),
+	played, counted := r.env.Played()
+	r.shown, r.play.PMs = played, cmp.Or(episode.PMs, len(r.sim.Scenario.Machines))
+	if !r.sim.Traits.Shuffled {
+		r.began = r.sim.Trace.VMs[played.Start].Arrival
 	}
-	if scorer, scored := policy.Policy.(env.Scorer); scored {
-		p.Scores, err = recordScores(sim, scorer, e)
+	_, r.play.Scored = r.policy.(env.Scorer)
+	passes := r.passes()
+	advance := func(until int) error {
+		return playUntil(ctx, r.env, r.policy, until, nil, r.bar, 1/float64(passes*max(played.Len(), 1)))
 	}
-	return p, err
+	if r.sim.Traits.Continuous {
+		if err := advance(counted); err != nil {
+			return err
+		}
+		r.openWindow(counted, o.Cluster)
+	}
+	if err := advance(played.End); err != nil {
+		return err
+	}
+	return r.finish(ctx, 1/float64(passes))
 }
+
+// passes returns the most times that the episode is played.
+func (r *recorder) passes() int {
+	passes := 1
+	for _, again := range []bool{r.play.Scored, r.sim.Traits.Continuous} {
+		if again {
+			passes++
+		}
+	}
+	return passes
+}
+
+// playUntil lets a policy play up to a VM. It calls deciding, if that is not nil, before each placement,
+// and adds perVM to the bar for each VM.
+func playUntil(ctx context.Context, e *env.Env, policy env.Policy, until int, deciding func(choice int), bar *progress.Bar, perVM float64) error {
+	const reportedVMs = 256
+	reported := e.VM()
+	for !e.Done() && e.VM() < until {
+		err := e.LetMove(policy)
+		if err == nil {
+			choice := policy.Place(e.Observation())
+			if deciding != nil {
+				deciding(choice)
+			}
+			_, err = e.Step(choice)
+		}
+		if err != nil {
+			return fmt.Errorf("episode at VM %d, VM %d: %w", e.Episode().Start, e.VM(), err)
+		}
+		if e.VM()-reported >= reportedVMs {
+			bar.Add(perVM * float64(e.VM()-reported))
+			reported = e.VM()
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
+}
+
+// openWindow begins the recording with the VMs that are running.
+func (r *recorder) openWindow(counted int, c *env.Cluster) {
+	r.shown.Start, r.began, r.env.Watch = counted, c.Now, r.note
+	for pm := range c.PMs() {
+		for slot := range c.Slots(pm) {
+			vm := *c.VM(slot)
+			if vm.ID == env.Anonymous {
+				vm.ID = anonymousID(slot)
+			}
+			r.inherited = append(r.inherited, vm)
+			r.events = append(r.events, env.Event{Kind: env.Placed, Time: c.Now, VM: vm.ID, Action: vm.Action, Cards: vm.Cards})
+		}
+	}
+	r.waste = newWasteSampler(r.sim, c.Now, r.sim.Trace.VMs[r.shown.End-1].Arrival)
+}
+
+// anonymousID tells apart the VMs of a state file that are not the trace's. They never leave their slots.
+func anonymousID(slot env.Slot) int { return env.Anonymous - int(slot) }
 
 func (r *recorder) note(event env.Event) {
-	start := r.env.Episode().Start
-	r.kinds, r.vms = append(r.kinds, uint8(event.Kind)), append(r.vms, int32(event.VM-start))
-	r.actions = append(r.actions, int32(event.Action))
-	r.times = append(r.times, (event.Time - r.sim.Trace.VMs[start].Arrival).Seconds())
+	c := r.env.Observation().Cluster
+	if event.VM == env.Anonymous {
+		for slot := range c.Slots(c.PM(event.Action)) {
+			event.VM = anonymousID(slot) // it has just been moved there
+			break
+		}
+	}
+	if event.Kind != env.Grown && event.Kind != env.Rejected {
+		event.Action = listedAction(r.env, event.Action)
+	}
 	if event.Kind == env.Placed || event.Kind == env.Rejected {
-		r.sample(r.env.Value())
+		r.steps = append(r.steps, len(r.events))
+		r.values = append(r.values, float32(r.env.Value()))
+		if r.metered {
+			r.watts = append(r.watts, float32(r.env.Watts()))
+		}
+		if r.waste != nil {
+			r.waste.note(c, r.env.VM() == r.shown.End-1)
+		}
 	}
+	r.events = append(r.events, event)
 }
 
-func (r *recorder) sample(value float64) {
-	r.values = append(r.values, value)
-	if r.metered {
-		r.watts = append(r.watts, float32(r.env.Watts()))
-	}
+// listedAction returns an action in the layout's numbering of PMs, which an episode may have shuffled.
+func listedAction(e *env.Env, action int) int {
+	c := e.Observation().Cluster
+	return e.Listed(c.PM(action))*c.Nodes() + action%c.Nodes()
 }
 
-// ending names the reason why the episode is over.
-func ending(o *env.Outcome) string {
-	switch {
-	case o.Blocked:
-		return "blocked"
-	case o.Full:
-		return "full"
-	case o.Cut:
-		return "truncated"
+// finish adds the result, and all that takes another pass, each of which is a share of the bar.
+func (r *recorder) finish(ctx context.Context, share float64) (err error) {
+	p := &r.play
+	p.Result, p.Inherited = newResult(r.sim, new(r.env.Outcome())), len(r.inherited)
+	p.MostPMs = r.env.Observation().Cluster.PMs()
+	p.Objective, p.Watts = packFloats(r.values), packFloats(append(r.watts, float32(r.env.Watts())))
+	if r.waste != nil {
+		p.PMs = p.MostPMs // a fleet has no event for a PM that it adds, which stays off until it is needed
+		if p.Waste, err = r.waste.plot(ctx, r.policy, r.env.Episode()); err != nil {
+			return err
+		}
+		r.bar.Add(share)
 	}
-	return "complete"
+	if p.Scored {
+		return r.recordScores(ctx, share)
+	}
+	return nil
 }

@@ -19,12 +19,6 @@ import (
 	"github.com/vmsched/vmsched/internal/envtest"
 )
 
-type replayPage struct {
-	Policies   []string
-	Recordings []recording
-	Spread     []spread
-}
-
 // embedded returns a page's data, cut off where a browser would cut it.
 func embedded[T any](t testing.TB, page string) (data T) {
 	t.Helper()
@@ -40,13 +34,19 @@ func newReplay(t testing.TB, scenario env.Scenario, episodes int, policies ...ex
 	t.Helper()
 	sim := envtest.Simulator(t, scenario, synthetic())
 	suite := evaluation.Suite{Episodes: env.Episodes(synthetic().Splits().Train, episodes)}
-	return NewReplay(envtest.Must(evaluation.Compare(t.Context(), sim, suite, policies...))(t), policies)
+	r := NewReplay(sim, suite, policies)
+	if episodes > 1 {
+		if err := r.AddSpread(t.Context(), false); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return r
 }
 
 func pageOf(t testing.TB, r *Replay, episode env.Episode) string {
 	t.Helper()
 	var page strings.Builder
-	if err := r.WritePage(&page, episode); err != nil {
+	if err := r.WritePage(t.Context(), &page, episode); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()
@@ -61,7 +61,7 @@ func get(handler http.Handler, target string) *httptest.ResponseRecorder {
 func TestNamesStayText(t *testing.T) {
 	const name = `</script><b title="x">{{.}} & <!-- é`
 	page := pageOf(t, newReplay(t, envtest.Scenario("fading"), 0, experiment.Named{Name: name, Policy: baselines.FirstFit}), env.Episode{})
-	if got := embedded[replayPage](t, page).Policies[0]; got != name || strings.Contains(page, "<b title") {
+	if got := embedded[replayPage](t, page).Recordings[0].Plays[0].Name; got != name || strings.Contains(page, "<b title") {
 		t.Errorf("the name became %q, or markup", got)
 	}
 }
@@ -70,11 +70,11 @@ func TestFileHoldsTheWorstEpisodes(t *testing.T) {
 	for _, scenario := range []string{"recovering", "rejecting"} {
 		r := newReplay(t, envtest.Scenario(scenario), 20, heuristics...)
 		data := embedded[replayPage](t, pageOf(t, r, env.Episode{Start: 7}))
-		if first := data.Recordings[0]; first.Start != 7 || first.Position != -1 {
-			t.Errorf("%s: the page opens at VM %d, position %d", scenario, first.Start, first.Position)
+		if first := data.Recordings[0]; first.Start != 7 {
+			t.Errorf("%s: the page opens at VM %d", scenario, first.Start)
 		}
-		for i, s := range data.Spread {
-			outcomes := envtest.Run(t, r.report.Sim, heuristics[i].Policy, r.episodes...)
+		for i, s := range data.Spread.Policies {
+			outcomes := envtest.Run(t, r.sim, heuristics[i].Policy, r.suite.Episodes...)
 			loss := func(o env.Outcome) float64 {
 				return map[string]float64{"recovering": o.Shortfall, "rejecting": o.Value}[scenario]
 			}
@@ -82,11 +82,25 @@ func TestFileHoldsTheWorstEpisodes(t *testing.T) {
 				t.Errorf("%s: an episode is worse than the worst", scenario)
 			}
 			for _, position := range s.Worst {
-				if !slices.ContainsFunc(data.Recordings, func(r recording) bool { return r.Position == position }) {
+				if !slices.ContainsFunc(data.Recordings, func(r *recording) bool { return r.Start == data.Spread.Starts[position] }) {
 					t.Errorf("%s: episode %d is not in the page", scenario, position)
 				}
 			}
 		}
+	}
+}
+
+func TestSpreadIsEvalsOrSaysThatItIsASample(t *testing.T) {
+	r := newReplay(t, envtest.Scenario("waiting"), 30, heuristics...)
+	measure, outcomes := evaluation.MeasureOf(&r.sim.Scenario), envtest.Run(t, r.sim, heuristics[0].Policy, r.spread.episodes...)
+	if got, want := r.spread.Policies[0].Shortfall, measure.Score(outcomes)-measure.Bound(outcomes); float64(got) != want || strings.Contains(strings.Join(r.spread.Notes, ""), "-full-spread") {
+		t.Errorf("the shortfall of the trimmed mean is %g, not %g", want, got)
+	}
+	large := envtest.Scenario("recovering")
+	large.Layout, large.Requests = env.Uniform(2000, 40, 90, 10), 2000
+	s := newReplay(t, large, 100, heuristics[1]).spread
+	if len(s.Starts) > 12 || slices.Max(s.Starts) < 6000 || !strings.Contains(s.Notes[0], "12 of the 100") {
+		t.Errorf("it played the episodes at %v, and says %q", s.Starts, s.Notes)
 	}
 }
 
@@ -106,7 +120,7 @@ func TestLargeEpisodeCanBeMailed(t *testing.T) {
 	scenario := envtest.Scenario("rejecting")
 	scenario.Layout, scenario.Requests = env.Uniform(100, 40, 90, 10), 11_000
 	page := pageOf(t, newReplay(t, scenario, 1, experiment.Named{Policy: noisy{baselines.WorstFit}}), env.Episode{Start: 1})
-	events := len(unpack[uint8](t, embedded[replayPage](t, page).Recordings[0].Plays[0].Kinds))
+	events := len(unpackBytes(t, embedded[replayPage](t, page).Recordings[0].Plays[0].Kinds))
 	t.Logf("%d events, %d bytes", events, len(page))
 	if events < 20_000 || len(page) >= 5_000_000 {
 		t.Error("want at least 20,000 events in under 5 MB")
@@ -116,14 +130,14 @@ func TestLargeEpisodeCanBeMailed(t *testing.T) {
 func TestServerOpensAnyEpisode(t *testing.T) {
 	r := newReplay(t, envtest.Scenario("recovering"), 20, heuristics...)
 	handler := r.Handler(env.Episode{Start: 3})
-	for target, want := range map[string]int{"/": 3, "/?start=44": 44, "/?episode=2": r.episodes[2].Start} {
+	for target, want := range map[string]int{"/": 3, "/?start=44": 44, "/?start=450&requests=9": 450} {
 		if got := embedded[replayPage](t, get(handler, target).Body.String()).Recordings[0].Start; got != want {
 			t.Errorf("%s starts at VM %d, not %d", target, got, want)
 		}
 	}
 	for target, want := range map[string]string{
 		"/?start=x": "number of a VM", "/?start=-1": "cannot start", "/?start=20000": "cannot start",
-		"/?episode=20": "no episode", "/web/page.html": "not found",
+		"/?start=1&requests=few": "a count", "/web/page.html": "not found",
 	} {
 		if response := get(handler, target); response.Code < 400 || !strings.Contains(response.Body.String(), want) {
 			t.Errorf("%s gives %d: %.80s", target, response.Code, response.Body)

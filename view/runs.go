@@ -6,20 +6,15 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/vmsched/vmsched/experiment/training"
 	"github.com/vmsched/vmsched/internal/parallel"
 )
-
-// clockSlack covers file systems whose times are coarse.
-const clockSlack = 2 * time.Second
 
 // Runs shows the training runs that are in some directories, at any depth.
 type Runs struct{ roots []string }
@@ -44,55 +39,70 @@ type snapshot struct {
 
 // WritePage writes a page of the runs as they are now. It is an error if there are none.
 func (r *Runs) WritePage(w io.Writer) error {
-	now := r.read(time.Time{})
+	now := r.read(nil)
 	if len(now.Runs) == 0 {
 		return fmt.Errorf("found no run in %s: a run's directory has a %s", strings.Join(r.roots, ", "), training.MetricsFile)
 	}
 	return writePage(w, "runs", now)
 }
 
-// Handler serves a page that follows the runs. It asks for runs.json?since=TIME, which leaves out
-// the contents of the runs that have not changed since that snapshot.
+// Handler serves a page that follows the runs. It asks for runs.json?has=DIGEST,DIGEST, which leaves
+// out the contents that it has.
 func (r *Runs) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", respond("text/html", func(w io.Writer, _ url.Values) error {
-		now := r.read(time.Time{})
+	mux.Handle("GET /{$}", respond("text/html", func(w io.Writer, _ *http.Request) error {
+		now := r.read(nil)
 		now.Served = true
 		return writePage(w, "runs", now)
 	}))
-	mux.Handle("GET /runs.json", respond("application/json", func(w io.Writer, query url.Values) error {
-		since, err := strconv.ParseInt(query.Get("since"), 10, 64)
-		if err != nil {
-			return fmt.Errorf("since: %w", err)
+	mux.Handle("GET /runs.json", respond("application/json", func(w io.Writer, request *http.Request) error {
+		has := map[string]bool{}
+		for digest := range strings.SplitSeq(request.URL.Query().Get("has"), ",") {
+			has[digest] = true
 		}
-		return json.NewEncoder(w).Encode(r.read(time.UnixMilli(since).Add(-clockSlack)))
+		return json.NewEncoder(w).Encode(r.read(has))
 	}))
 	return mux
 }
 
-func (r *Runs) read(since time.Time) snapshot {
+func (r *Runs) read(has map[string]bool) snapshot {
 	now, directories := time.Now(), r.find()
 	runs := make([]run, len(directories))
 	parallel.For(len(runs), func(i int) {
-		runs[i] = readRun(directories[i], since, now)
+		runs[i] = readRun(directories[i], has)
 		runs[i].Name = r.name(directories[i])
 	})
 	return snapshot{Roots: r.roots, Time: now.UnixMilli(), Runs: runs}
 }
 
-// find returns the directories that have metrics. It passes over those that it cannot list, as
-// they come and go while a sweep runs.
+// find returns the directories that have metrics. It passes over those that it cannot list, as they
+// come and go while a sweep runs. Links are followed last, so a run has its own name where that is found.
 func (r *Runs) find() (directories []string) {
-	for _, root := range r.roots {
-		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, _ error) error {
-			if directory, file := filepath.Split(path); file == training.MetricsFile {
-				directories = append(directories, filepath.Join(root, directory))
+	seen, pending := map[string]bool{}, slices.Clone(r.roots)
+	for ; len(pending) > 0; pending = pending[1:] {
+		root := pending[0]
+		target, err := filepath.EvalSymlinks(root)
+		if err != nil {
+			continue
+		}
+		target, _ = filepath.Abs(target) // it fails only with no working directory
+		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			switch resolved := filepath.Join(target, path); {
+			case err != nil:
+			case entry.IsDir() && seen[resolved]:
+				return fs.SkipDir
+			case entry.IsDir():
+				seen[resolved] = true
+			case entry.Name() == training.MetricsFile:
+				directories = append(directories, filepath.Join(root, filepath.Dir(path)))
+			case entry.Type()&fs.ModeSymlink != 0:
+				pending = append(pending, filepath.Join(root, path))
 			}
 			return nil
 		})
 	}
 	slices.Sort(directories)
-	return slices.Compact(directories)
+	return directories
 }
 
 func (r *Runs) name(directory string) string {

@@ -20,7 +20,7 @@ func Serve(ctx context.Context, port int, handler http.Handler, ready func(addre
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: localOnly(handler), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: localOnly(handler), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	ready("http://" + listener.Addr().String() + "/")
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -43,10 +43,10 @@ func localOnly(next http.Handler) http.Handler {
 }
 
 // respond sends what write writes or, if it fails, only its error.
-func respond(contentType string, write func(io.Writer, url.Values) error) http.Handler {
+func respond(contentType string, write func(io.Writer, *http.Request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body bytes.Buffer
-		if err := write(&body, r.URL.Query()); err != nil {
+		if err := write(&body, r); err != nil {
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 			return
 		}

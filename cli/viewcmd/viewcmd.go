@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/vmsched/vmsched/cli"
@@ -31,8 +32,10 @@ func Command(registry experiment.Registry) cli.Command {
 			c := &command{registry: registry, flags: flags, config: cli.NewConfigFlags(flags)}
 			c.policies = cli.Repeated(flags, "policy", "a heuristic's `name`, a policy file or a run directory; may be repeated")
 			c.config.Shortcut("episodes", "eval.file", "a CSV `file` of the episodes to show the spread over (default: the test split)")
+			c.config.Shortcut("state", "cluster_args.state.path", "a CSV `file` of running VMs: the past of a fleet's window, or the cluster that -plan changes")
 			flags.Func("start", "the `number` of the episode's first VM, or \"worst\" for the first policy's worst episode (default: the first episode)", c.setStart)
 			flags.BoolVar(&c.noSpread, "no-spread", false, "play only the one episode")
+			flags.BoolVar(&c.fullSpread, "full-spread", false, "play every episode for the spread (default: a sample, where they are long and the cluster is large)")
 			flags.StringVar(&c.out, "out", "", "write the page to this `file` instead of serving it")
 			flags.IntVar(&c.port, "port", 0, "the loopback `port` to serve on (default: any free one)")
 			return c.run
@@ -41,15 +44,16 @@ func Command(registry experiment.Registry) cli.Command {
 }
 
 type command struct {
-	registry experiment.Registry
-	flags    *flag.FlagSet
-	config   *cli.ConfigFlags
-	policies *[]string
-	start    *int // nil unless -start is a number
-	worst    bool
-	noSpread bool
-	out      string
-	port     int
+	registry   experiment.Registry
+	flags      *flag.FlagSet
+	config     *cli.ConfigFlags
+	policies   *[]string
+	start      *int // nil unless -start is a number
+	worst      bool
+	noSpread   bool
+	fullSpread bool
+	out        string
+	port       int
 }
 
 func (c *command) setStart(value string) error {
@@ -71,6 +75,8 @@ func (c *command) run(ctx context.Context, console cli.Console, directories []st
 		return errors.New("-out writes a file and -port serves the page; give one of them")
 	case c.worst && c.noSpread:
 		return errors.New("-start worst needs the spread; leave out -no-spread")
+	case c.fullSpread && c.noSpread:
+		return errors.New("give -full-spread or -no-spread, not both")
 	case len(directories) > 0:
 		return c.showRuns(ctx, console, directories)
 	case len(*c.policies) == 0:
@@ -115,36 +121,28 @@ func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
 	} else if err != nil && !c.noSpread {
 		console.Warn("the page has no spread of results: " + err.Error())
 	}
-	episode := c.episode(suite.Episodes)
+	replay := view.NewReplay(sim, suite, policies)
+	if settings.Prices.Illustrative() && !slices.Contains(sim.Traits.Unshown, "income") {
+		replay.Notes = append(replay.Notes, "Income is at illustrative prices.")
+	}
+	var episode env.Episode
+	if c.start != nil {
+		episode = replay.EpisodeAt(*c.start, 0)
+	} else if len(suite.Episodes) > 0 {
+		episode = suite.Episodes[0]
+	}
 	if _, err := sim.NewEnv(nil).Reset(episode); err != nil {
 		return fmt.Errorf("-start: %w", err)
 	}
-	if c.noSpread {
-		suite.Episodes = nil
-	} else if len(suite.Episodes) > 0 {
-		fmt.Fprintf(console.Err, "Playing every episode of %s for the spread of results; -no-spread skips that.\n", suite.Source)
+	if len(suite.Episodes) > 1 && !c.noSpread {
+		if err := replay.AddSpread(ctx, c.fullSpread || c.worst || suite.Chosen); err != nil {
+			return err
+		}
+		if c.worst {
+			episode = replay.Worst()
+		}
 	}
-	report, err := evaluation.Compare(ctx, sim, suite, policies...)
-	if err != nil {
-		return err
-	}
-	replay := view.NewReplay(report, policies)
-	replay.IllustrativePrices = settings.Prices.Illustrative()
-	if c.worst {
-		episode = replay.Worst()
-	}
-	return c.deliver(ctx, console, func(w io.Writer) error { return replay.WritePage(w, episode) }, replay.Handler(episode))
-}
-
-// episode returns the episode that -start names, or else the first.
-func (c *command) episode(episodes []env.Episode) env.Episode {
-	switch {
-	case c.start != nil:
-		return view.EpisodeAt(episodes, *c.start)
-	case len(episodes) > 0:
-		return episodes[0]
-	}
-	return env.Episode{}
+	return c.deliver(ctx, console, func(w io.Writer) error { return replay.WritePage(ctx, w, episode) }, replay.Handler(episode))
 }
 
 // deliver writes the page to -out, or else serves it until Ctrl-C.

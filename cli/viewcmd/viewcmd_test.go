@@ -25,10 +25,10 @@ func run(t *testing.T, args string) (warnings string, err error) {
 func TestPageOpensOnTheEpisodeAskedFor(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for args, want := range map[string]string{
-		"":            `"recordings":[{"start":3000,"position":0,`,
-		"-start 3179": `"recordings":[{"start":3179,"position":1,`,
-		"-start 7":    `"recordings":[{"start":7,"position":-1,`,
-		"-no-spread":  `"recordings":[{"start":3000,"position":-1,`,
+		"":            `"recordings":[{"start":3000,`,
+		"-start 3179": `"recordings":[{"start":3179,`,
+		"-start 7":    `"recordings":[{"start":7,`,
+		"-no-spread":  `"recordings":[{"start":3000,`,
 	} {
 		envtest.Must(run(t, quick+"-out page.html "+args))(t)
 		if page := envtest.Must(os.ReadFile("page.html"))(t); !strings.Contains(string(page), want) {

@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { LAPTOP, launch } from "./chromium.js";
+import { LAPTOP, launch } from "./browsers.js";
 
 const OPENINGS = 5;
 const JUMPS = 120;

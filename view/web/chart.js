@@ -1,19 +1,27 @@
 // A uPlot chart in a card, with the page's colours, a tooltip and an optional playhead.
 
-import { el, fill } from "view/dom.js";
+import { el } from "view/dom.js";
 import { rounded, ticks } from "view/format.js";
-import { color, keyed, onThemeChange, seriesStyle } from "view/theme.js";
+import { color, keyed, onThemeChange } from "view/theme.js";
+import { hideTooltip, showTooltip } from "view/tooltip.js";
+
+/** @import {Style} from "view/theme.js" */
 
 const FONT = "11px system-ui, sans-serif";
 const HEIGHT = 190;
 const ASINH = 4; // of uPlot.Scale.Distr
+const DOUBLE_CLICK_MILLISECONDS = 250;
+const MOST_STEPS = 5000; // more points are joined by lines, which uPlot thins out
 
 /**
  * @typedef {object} Line
  * @property {string} name
- * @property {number} index Picks the colour.
- * @property {ArrayLike<number | null | undefined>} values May be shorter than x.
+ * @property {Style} style
+ * @property {ArrayLike<number | null | undefined>} values May be shorter than x. The line skips undefined ones.
+ * @property {ArrayLike<number>} [told] What the tooltip gives, if not the values.
+ * @property {boolean} [filled] Down to zero.
  * @property {number} [width]
+ * @property {[number, number]} [ring] A point to mark.
  */
 
 /** @typedef {{name: string, value: number}} Level A horizontal line to compare with. */
@@ -35,9 +43,9 @@ const ASINH = 4; // of uPlot.Scale.Distr
 
 export class Chart {
   #head = el("div", { className: "playhead", hidden: true });
-  #tooltip = el("div", { className: "tooltip", hidden: true });
   #alive = new AbortController();
   #at = -1;
+  #describing = false;
   #plot;
   #uplot;
   #sizes;
@@ -48,11 +56,13 @@ export class Chart {
     this.element = el("figure", "card", el("figcaption", "", plot.title), frame);
     this.#plot = plot;
     this.#uplot = new uPlot(this.#options(), columns(plot), frame);
-    this.#uplot.over.append(this.#head, this.#tooltip);
+    this.#uplot.over.append(this.#head);
     this.#uplot.over.classList.toggle("pickable", Boolean(plot.onPick));
-    this.#uplot.over.onclick = () => {
+    let pick = 0; // it waits, since a second click zooms out instead
+    this.#uplot.over.onclick = ({ detail: clicks }) => {
       const index = this.#pointed();
-      if (typeof index === "number") plot.onPick?.(index);
+      clearTimeout(pick);
+      if (clicks < 2 && typeof index === "number") pick = window.setTimeout(() => plot.onPick?.(index), DOUBLE_CLICK_MILLISECONDS);
     };
     this.#sizes = new ResizeObserver(() => this.#uplot.setSize({ width: frame.clientWidth, height: this.#uplot.height }));
     this.#sizes.observe(frame);
@@ -79,6 +89,7 @@ export class Chart {
   }
 
   destroy() {
+    if (this.#describing) hideTooltip();
     this.#alive.abort();
     this.#sizes.disconnect();
     this.#uplot.destroy();
@@ -89,7 +100,8 @@ export class Chart {
     const { xLabel, yLabel, lines, range, logarithmic, shape, levels = [], height = HEIGHT } = this.#plot;
     /** @type {uPlot.Range.Function} */
     const yRange = (_, min, max) => {
-      const extremes = [min, max, ...levels.map(({ value }) => value)];
+      const rings = this.#plot.lines.flatMap(({ ring }) => ring?.[1] ?? []);
+      const extremes = [min, max, ...rings, ...levels.map(({ value }) => value)];
       if (!range) return uPlot.rangeNum(Math.min(...extremes), Math.max(...extremes), 0.1, true);
       return [range[0], range[1] ?? (1.05 * Math.max(...extremes) || 1)];
     };
@@ -101,10 +113,10 @@ export class Chart {
       cursor: { x: shape !== "dots", y: false, drag: { dist: 5 }, ...(shape === "dots" && { dataIdx: () => this.#pointed() ?? null }) },
       scales: { x: { time: false }, y: { range: yRange, ...(logarithmic && { distr: ASINH }) } },
       axes: [{ ...axis(xLabel), size: 24, space: 64 }, { ...axis(yLabel), size: 50, space: 28, ...(logarithmic && { splits: decades, filter: (_, splits) => splits }) }],
-      series: [{}, ...lines.map((line) => series(line, shape))],
+      series: [{}, ...lines.map((line) => series(line, shape === "steps" && this.#plot.x.length > MOST_STEPS ? undefined : shape))],
       hooks: {
         setCursor: [() => this.#describe()],
-        draw: [(u) => drawLevels(u, levels), () => this.mark(this.#at)],
+        draw: [(u) => drawLevels(u, levels), (u) => drawRings(u, this.#plot.lines), () => this.mark(this.#at)],
       },
     };
   }
@@ -125,15 +137,18 @@ export class Chart {
   }
 
   #describe() {
-    const idx = this.#pointed();
-    const { left = 0 } = this.#uplot.cursor;
-    this.#tooltip.hidden = typeof idx !== "number";
-    if (typeof idx !== "number") return;
-    const { x, xLabel, lines } = this.#plot;
-    const rows = lines.map((line) => el("div", "", keyed(line.index, line.name), el("b", "", rounded(nearest(line.values, idx)))));
-    fill(this.#tooltip, el("div", "muted", `${xLabel}: ${rounded(x[idx])}`), ...rows);
-    const flipped = left > this.#uplot.over.clientWidth / 2;
-    this.#tooltip.style.translate = flipped ? `calc(${left - 10}px - 100%)` : `${left + 10}px`;
+    const index = this.#pointed();
+    if (this.#describing) hideTooltip();
+    this.#describing = typeof index === "number";
+    if (typeof index !== "number") return;
+    const { x, xLabel, lines, levels = [] } = this.#plot;
+    const rows = [
+      ...lines.map((line) => el("div", "", keyed(line.style, line.name), reading(line, x, index))),
+      ...levels.map(({ name, value }) => el("div", "muted", el("span", "", name), el("span", "", rounded(value)))),
+    ];
+    const { left = 0, top = 0 } = this.#uplot.cursor;
+    const frame = this.#uplot.over.getBoundingClientRect();
+    showTooltip(frame.left + left, frame.top + top, el("div", "muted", `${xLabel}: ${rounded(x[index])}`), ...rows);
   }
 }
 
@@ -144,13 +159,19 @@ function columns({ x, lines }) {
 }
 
 /**
- * Returns a line's last value up to an index, unless the line has ended.
- * @param {Line["values"]} values
+ * Says what a line has at a point. Where it has nothing, it says where its last value is from, or that it has ended.
+ * @param {Line} line
+ * @param {ArrayLike<number>} x
  * @param {number} index
  */
-function nearest(values, index) {
-  while (index > 0 && index < values.length && values[index] === undefined) index--;
-  return values[index];
+function reading({ values, told = /** @type {ArrayLike<number>} */ (values) }, x, index) {
+  if (values[index] !== undefined) return el("b", "", rounded(told[index]));
+  const isSet = (/** @type {unknown} */ value) => value !== undefined;
+  const all = Array.from(values);
+  const previous = all.slice(0, index).findLastIndex(isSet);
+  if (previous < 0) return el("span", "muted", "not begun");
+  if (!all.slice(index).some(isSet)) return el("span", "muted", `ends at ${rounded(x[previous])}`);
+  return el("span", "muted", `${rounded(told[previous])} at ${rounded(x[previous])}`);
 }
 
 /**
@@ -184,13 +205,29 @@ function decades(u) {
  * @param {Plot["shape"]} shape
  * @returns {uPlot.Series}
  */
-function series(line, shape) {
-  const style = seriesStyle(line.index);
+function series({ style, filled, width = 1.5 }, shape) {
   const stroke = () => color(style.color);
   if (shape === "dots") return { stroke, alpha: 0.8, paths: () => null, points: { show: true, size: 4, width: 0, fill: stroke } };
   const paths = shape === "steps" ? uPlot.paths.stepped?.({ align: 1 }) : uPlot.paths.linear?.();
   const show = (/** @type {uPlot} */ u) => u.data[0].length < 30; // a lone point has no line
-  return { stroke, paths, dash: style.dash, width: line.width ?? 1.5, points: { show, size: 4, fill: stroke } };
+  return { stroke, paths, dash: style.dash, width, points: { show, size: 4, fill: stroke }, ...(filled && { fill: stroke }) };
+}
+
+/** @type {(u: uPlot, lines: Line[]) => void} */
+function drawRings({ ctx, bbox, valToPos }, lines) {
+  ctx.save();
+  ctx.lineWidth = 2 * devicePixelRatio;
+  ctx.setLineDash([]);
+  for (const { ring, style } of lines) {
+    if (!ring) continue;
+    const x = valToPos(ring[0], "x", true);
+    if (x < bbox.left - 1 || x > bbox.left + bbox.width + 1) continue;
+    ctx.strokeStyle = color(style.color);
+    ctx.beginPath();
+    ctx.arc(x, valToPos(ring[1], "y", true), 6 * devicePixelRatio, 0, 2 * Math.PI);
+    ctx.stroke();
+  }
+  ctx.restore();
 }
 
 /**

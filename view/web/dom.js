@@ -15,13 +15,15 @@ export function el(tag, properties = "", ...children) {
 }
 
 /**
- * Replaces the children of an element.
+ * Replaces the children of an element. If one that has an id has the focus, its successor gets it.
  * @template {Element} E
  * @param {E} element
  * @param {...Child} children
  */
 export function fill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement?.id;
   element.replaceChildren(...children.filter((child) => typeof child === "string" || child instanceof Node));
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   return element;
 }
 
@@ -62,6 +64,14 @@ export function table(head, rows, textColumns = 1) {
 }
 
 /**
+ * A box that scrolls, by keyboard too. To keep its place, refill it instead of making another.
+ * @param {string} className
+ * @param {string} label
+ * @param {...Child} children
+ */
+export const scroller = (className, label, ...children) => el("div", { className: `scroller ${className}`, tabIndex: 0, role: "group", ariaLabel: label }, ...children);
+
+/**
  * A labelled drop-down list.
  * @param {string} label
  * @param {string[]} options
@@ -77,8 +87,9 @@ export function choice(label, options, onChange) {
  * A button that looks like a link.
  * @param {string} text
  * @param {() => void} onclick
+ * @param {string} [id] For one that is made again while it may have the focus.
  */
-export const link = (text, onclick) => el("button", { className: "link", onclick }, text);
+export const link = (text, onclick, id) => el("button", { className: "link", onclick, ...(id && { id }) }, text);
 
 /** @param {string} outline An SVG path within 16 × 16. */
 export function icon(outline) {
@@ -90,15 +101,28 @@ export function icon(outline) {
 }
 
 /**
- * Calls the handler of a key, unless a field or a browser shortcut has a use for it.
+ * Reports whether the element that has the focus has its own use for a key.
+ * @param {Element} focused
+ * @param {string} key
+ */
+function uses(focused, key) {
+  if (focused.matches("select, input:not([type=range], [type=checkbox])")) return true;
+  if (key === " ") return focused.matches("button, summary, [type=checkbox]");
+  const box = focused.closest(".scroller");
+  if (!box) return false;
+  if (key === "arrowleft" || key === "arrowright") return box.scrollWidth > box.clientWidth;
+  return (key === "home" || key === "end") && box.scrollHeight > box.clientHeight;
+}
+
+/**
+ * Calls the handler of a key, unless the focused element or a browser shortcut has a use for it.
  * @param {Record<string, (shift: boolean) => void>} handlers By KeyboardEvent.key, in lower case.
  */
 export function onKeys(handlers) {
   addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    const taken = key === " " ? "select, input:not([type=range]), summary, button:not(.transport *)" : "select, input[type=number], input[type=search]";
     if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(handlers, key)) return;
-    if (event.target instanceof Element && event.target.matches(taken)) return;
+    if (event.target instanceof Element && uses(event.target, key)) return;
     event.preventDefault();
     handlers[key](event.shiftKey);
   });

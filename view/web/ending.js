@@ -1,13 +1,12 @@
 // Explains how a policy's episode ended, and where it lost ground.
 
-import { el, link, table } from "view/dom.js";
-import { RESOURCES, amount, capital, count, duration, number, percent, place, size } from "view/format.js";
-import { obstacle } from "view/machine.js";
-import { objective } from "view/results.js";
-import { keyed } from "view/theme.js";
+import { el, link, scroller, table } from "view/dom.js";
+import { amount, capital, count, duration, idOf, number, objective, percent, place, size, terms, vmName } from "view/format.js";
+import { nameOf } from "view/theme.js";
 
 /** @import {Child} from "view/dom.js" */
 /** @import {Playback} from "view/playback.js" */
+/** @import {Result, WastePlot} from "view/types.js" */
 /** @typedef {(frame: number) => void} Jump */
 
 const MOST_ROWS = 10;
@@ -19,18 +18,20 @@ const ROOMIEST = 3;
  * @param {Jump} jump
  */
 export function ending(play, jump) {
-  play.move(play.handled);
+  play.seek(play.handled);
   const { scenario } = play;
+  const result = /** @type {Result} */ (play.log.result);
   return el(
     "article",
     "ending card",
-    el("header", "", el("h3", "", keyed(play.index, play.name)), link("Show the end", () => jump(play.handled))),
-    el("p", "", ...reason(play)),
-    el("p", "", ...againstBound(play)),
-    scenario.expands && growth(play, jump),
-    scenario.objective === "wait" && waits(play, jump),
-    scenario.objective === "rejection_rate" && rejections(play, jump),
-    ...(play.flavor ? stranded(play) : []),
+    el("header", "", el("h3", "", nameOf(play)), link("Show the end", () => jump(play.handled))),
+    el("p", "", result.ending, ...misfit(play), result.leftOut > 0 && ` Left out, since no empty PM holds them: ${count(result.leftOut, "VM")}.`),
+    el("p", "", ...againstBound(play, result), result.boundCut && " The bound was cut off at the end of the split."),
+    ...(play.log.waste ? causes(play.log.waste) : []),
+    scenario.grows && !scenario.continuous && growth(play, jump),
+    waits(play, jump),
+    scenario.rejects && rejections(play, jump),
+    ...(play.stuck ? stranded(play) : []),
   );
 }
 
@@ -38,28 +39,30 @@ export function ending(play, jump) {
  * @param {Playback} play
  * @returns {Child[]}
  */
-function reason({ scenario, requests, flavor, handled, log }) {
-  if (!flavor) {
-    return [log.ending === "complete" ? `All ${count(handled, "request")} were handled.` : `The trace's split ran out after ${count(handled, "request")}.`];
-  }
-  const fate = {
-    blocked: "fitted nowhere, and no running VM would ever leave. The queue is charged until the trace ends.",
-  }[String(log.ending)];
-  const halves = flavor.split ? `, half on each node of one PM` : "";
-  return [el("b", "", `VM ${requests.id[handled]} ${fate ?? "fitted nowhere."}`), ` It asked for ${size(scenario, flavor.size)}${halves}.`];
+function misfit({ scenario, vms, vm, shape }) {
+  if (!shape) return [];
+  const id = idOf(vms, vm);
+  return [" That is ", el("b", "", vmName(vms, vm)), `${id && ` (${id})`}, which asked for ${[size(scenario, shape.size), ...terms(shape)].join("; ")}.`];
 }
 
 /**
  * @param {Playback} play
+ * @param {Result} result
  * @returns {Child[]}
  */
-function againstBound({ scenario, result }) {
-  const { spell, unit } = objective(scenario);
-  const cut = result.truncated && " The episode or its bound was cut off at the end of the split.";
-  if (result.bound === null) return ["This scenario has no bound.", cut];
-  if (!result.shortfall) return [`The result equals the bound of ${spell(result.bound)} ${unit}: no placement could do better.`, cut];
-  const gap = el("b", "", `${spell(result.shortfall)} ${scenario.objective === "allocations" ? "more" : "less"}`);
-  return [`With all resources in one pool, the episode ends with ${spell(result.bound)} ${unit}: `, gap, ".", cut];
+function againstBound({ scenario }, { bound, shortfall }) {
+  if (bound === null) return ["This scenario has no bound."];
+  const { spell, name } = objective(scenario);
+  if (!shortfall) return [`The result equals the bound of ${spell(bound)} ${name}: no placement could do better.`];
+  const gap = el("b", "", `${spell(shortfall)} ${scenario.maximize ? "more" : "less"}`);
+  return [`With all resources in one pool, the result would be ${spell(bound)} ${name}: `, gap, "."];
+}
+
+/** @param {WastePlot} waste */
+function causes({ strandedFor, pinnedBy }) {
+  return Object.entries({ "Room is stranded for VMs of": strandedFor, "PMs are pinned by an oldest VM of": pinnedBy })
+    .filter(([, parts]) => parts.length > 0)
+    .map(([head, parts]) => table([head, "PMs"], parts.map(({ size, pms }) => [size, pms.toFixed(2)])));
 }
 
 /** @param {Playback} play Sums up what was free when its last request fitted nowhere. */
@@ -67,20 +70,20 @@ function stranded(play) {
   const { scenario, used, total } = play;
   const { resources } = scenario;
   const free = Array.from(total, (capacity, r) => capacity - used[r]);
-  const pooled = resources.every((r) => free[r] >= Number(play.flavor?.size[r]));
-  const nodes = Array.from({ length: play.pms * scenario.nodes }, (_, node) => node);
-  const causes = [...Map.groupBy(nodes, (node) => obstacle(play, node))].sort(([, a], [, b]) => b.length - a.length);
+  const pooled = free.every((quantity, r) => quantity >= Number(play.shape?.size[r]));
+  const nodes = [...play.obstacles.keys()];
+  const groups = [...Map.groupBy(nodes, (node) => play.obstacles[node])].sort(([, a], [, b]) => b.length - a.length);
   const noun = scenario.nodes > 1 ? "node" : "PM";
-  const rows = causes.map(([cause, group]) => [
-    capital(cause),
+  const rows = groups.map(([obstacle, group]) => [
+    capital(obstacle),
     number(group.length),
-    ...resources.map((r) => amount(scenario, group.reduce((sum, node) => sum + play.free(node, r), 0))),
+    ...resources.map((_, r) => amount(scenario, group.reduce((sum, node) => sum + play.free(node, r), 0))),
   ]);
-  const shares = resources.filter((r) => total[r] > 0).map((r) => `${percent(free[r] / total[r])} of ${RESOURCES[r].noun}`);
-  const verdict = pooled ? "enough for it in total, but stranded in pieces" : "too little for it even in one pool";
+  const shares = resources.flatMap(({ name }, r) => (total[r] > 0 ? `${percent(free[r] / total[r])} of ${name}` : []));
+  const verdict = pooled ? "enough for it in total, but not in any one place that it may use" : "too little for it even in one pool";
   return [
     el("p", "", el("b", "", size(scenario, free)), ` were free (${shares.join(", ")}): ${verdict}.`),
-    el("div", "wide", table(["Obstacle", `${capital(noun)}s`, ...resources.map((r) => `Free ${RESOURCES[r].unit}`)], rows)),
+    scroller("", "Obstacles", table(["Obstacle", `${capital(noun)}s`, ...resources.map(({ unit }) => `Free ${unit}`)], rows)),
     el("p", "muted", `Most is free on ${roomiest(play, nodes)}.`),
   ];
 }
@@ -93,11 +96,13 @@ function stranded(play) {
 function roomiest(play, nodes) {
   const { scenario, total } = play;
   /** @param {number} node */
-  const share = (node) => scenario.resources.reduce((sum, r) => sum + (play.free(node, r) / total[r] || 0), 0);
+  const free = (node) => scenario.resources.map((_, r) => play.free(node, r));
+  /** @param {number} node */
+  const share = (node) => free(node).reduce((sum, quantity, r) => sum + (quantity / total[r] || 0), 0);
   return nodes
     .toSorted((a, b) => share(b) - share(a))
     .slice(0, ROOMIEST)
-    .map((node) => `${place(scenario, node, false)} (${size(scenario, RESOURCES.map((_, r) => play.free(node, r)))})`)
+    .map((node) => `${place(scenario, node)} (${size(scenario, free(node))})`)
     .join("; ");
 }
 
@@ -109,12 +114,15 @@ const toRequest = (frame, jump) => link(`request ${number(frame + 1)}`, () => ju
  * @param {Jump} jump
  */
 function growth(play, jump) {
-  if (play.result.pms === play.log.pms) return el("p", "", "The cluster never grew.");
+  const { pms, mostPMs } = play.log;
+  const { growsAbove } = play.scenario;
+  const threshold = `over ${number(100 * growsAbove)}% of a resource was allocated`;
+  if (mostPMs === pms) return el("p", "", `The cluster never grew: every VM fitted${growsAbove ? `, and at no time ${threshold}` : ""}.`);
   const { forced, crowded } = play.growth();
   /** @type {(cause: string, requests: number[]) => Child[]} */
   const row = (cause, requests) => [cause, number(requests.length), ...[requests[0], requests.at(-1)].map((frame) => (frame === undefined ? "–" : toRequest(frame, jump)))];
-  const head = [`Growth from ${number(play.log.pms)} to ${count(play.result.pms, "PM")}`, "Times", "First", "Last"];
-  return table(head, [row("A VM fitted nowhere", forced), row("The load passed the threshold", crowded)]);
+  const head = [`Growth from ${number(pms)} to ${count(mostPMs, "PM")}`, "Times", "First", "Last"];
+  return scroller("growth", "Growth", table(head, [row("A VM fitted nowhere", forced), ...(growsAbove ? [row(capital(threshold), crowded)] : [])]));
 }
 
 /**
@@ -122,10 +130,21 @@ function growth(play, jump) {
  * @param {Jump} jump
  */
 function waits(play, jump) {
-  const waited = frames(play, 0).filter((frame) => play.waitAt(frame) > 0);
-  if (waited.length === 0) return el("p", "", "No placed VM had to wait.");
-  const longest = waited.reduce((a, b) => (play.waitAt(b) > play.waitAt(a) ? b : a));
-  return el("p", "", `${count(waited.length, "VM")} waited, first at `, toRequest(waited[0], jump), `. The longest wait was ${duration(play.waitAt(longest))}, at `, toRequest(longest, jump), ".");
+  /** @param {number} frame */
+  const wait = (frame) => play.timeAt(frame) - play.vms.arrival[frame];
+  const waited = frames(play, 0).filter((frame) => wait(frame) > 0);
+  if (waited.length === 0) return null;
+  const forRoom = waited.filter((frame) => play.waitAt(frame).own > 0).length;
+  const longest = waited.reduce((a, b) => (wait(b) > wait(a) ? b : a));
+  return el(
+    "p",
+    "waits",
+    `${count(waited.length, "VM")} waited: ${number(forRoom)} for room, and ${number(waited.length - forRoom)} only behind another, since the queue keeps its order. The first was `,
+    toRequest(waited[0], jump),
+    `. The longest wait was ${duration(wait(longest))}, at `,
+    toRequest(longest, jump),
+    ".",
+  );
 }
 
 /**
@@ -133,19 +152,20 @@ function waits(play, jump) {
  * @param {Jump} jump
  */
 function rejections(play, jump) {
-  const { scenario, requests } = play;
-  const flavors = [...Map.groupBy(frames(play, scenario.warmup), (frame) => requests.flavor[frame])]
+  const { scenario, vms } = play;
+  const flavors = [...Map.groupBy(frames(play, scenario.warmup), (frame) => size(scenario, vms.shape[frame].size))]
     .map(([flavor, asked]) => ({ flavor, asked, rejected: asked.filter((frame) => play.actionAt(frame) < 0) }))
     .filter(({ rejected }) => rejected.length > 0)
     .sort((a, b) => b.rejected.length - a.rejected.length);
   if (flavors.length === 0) return el("p", "", "No counted request was rejected.");
   const rows = flavors.slice(0, MOST_ROWS).map(({ flavor, asked, rejected }) => [
-    size(scenario, flavor.size),
+    flavor,
     `${number(rejected.length)} of ${number(asked.length)}`,
     percent(rejected.length / asked.length),
     toRequest(rejected[0], jump),
   ]);
-  return table([flavors.length > MOST_ROWS ? `Flavour (${MOST_ROWS} of ${number(flavors.length)})` : "Flavour", "Rejected", "Rate", "First"], rows);
+  const head = [flavors.length > MOST_ROWS ? `Size (${MOST_ROWS} of ${number(flavors.length)})` : "Size", "Rejected", "Rate", "First"];
+  return scroller("", "Rejections", table(head, rows));
 }
 
 /** @type {(play: Playback, from: number) => number[]} */

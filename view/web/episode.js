@@ -2,76 +2,76 @@
 
 import { Playback } from "view/playback.js";
 import { Scores } from "view/scores.js";
+import { unpackBytes, unpackFloats, unpackIndexes, unpackSeconds } from "view/unpack.js";
 
-/** @import {Flavor, Packed, PackedScores, Play, Recording, Scenario} from "view/types.js" */
+/** @import {PackedScores, Play, Recording, Scenario, Shape} from "view/types.js" */
 
 /**
- * @typedef {object} Requests
- * @property {number} start The number of the first VM.
- * @property {Flavor[]} flavor
- * @property {Float64Array} arrival Seconds since the first.
- * @property {string[]} id
+ * The VMs of a recording. In an episode, the first are its requests in order.
+ * @typedef {object} VMs
+ * @property {Shape[]} shape
+ * @property {Int32Array} number In the trace, or -1.
+ * @property {string[]} id Empty where it is the number.
+ * @property {Float64Array} arrival Seconds since the recording began.
+ * @property {boolean} timed Whether the arrivals differ at all.
  */
 
 /**
- * An episode under every policy. Its frames are its requests in order, and then its end.
+ * An episode under every policy, or a plan. Its frames are its steps in order, and then its end.
  * @typedef {object} Episode
  * @property {Scenario} scenario
- * @property {Requests} requests
+ * @property {VMs} vms
  * @property {Playback[]} plays
  * @property {number} last The last frame.
+ * @property {string} step What a step is called.
  */
 
 /**
  * @param {Scenario} scenario
- * @param {string[]} names
  * @param {Recording} recording
  * @returns {Promise<Episode>}
  */
-export async function unpackEpisode(scenario, names, recording) {
-  const [flavor, arrival, ids] = await Promise.all([recording.flavor, recording.arrival, recording.ids].map(unpack));
-  const requests = {
-    start: recording.start,
-    flavor: Array.from(new Int32Array(flavor), (i) => recording.flavors[i]),
-    arrival: new Float64Array(arrival),
+export async function unpackEpisode(scenario, recording) {
+  const [shape, number, arrival, ids, logs] = await Promise.all([
+    unpackIndexes(recording.shape),
+    unpackIndexes(recording.number),
+    unpackSeconds(recording.arrival),
+    unpackBytes(recording.ids),
+    Promise.all(recording.plays.map((play, index) => unpackPlay(play, index, recording.cardSets))),
+  ]);
+  const vms = {
+    shape: Array.from(shape, (i) => recording.shapes[i]),
+    number,
     id: JSON.parse(new TextDecoder().decode(ids)),
+    arrival,
+    timed: arrival.some((time) => time !== 0),
   };
-  const plays = await Promise.all(
-    recording.plays.map(async (play, index) => new Playback(scenario, requests, { ...(await unpackPlay(play)), name: names[index], index })),
-  );
-  return { scenario, requests, plays, last: Math.max(...plays.map((play) => play.handled)) };
+  const plays = logs.map((log) => new Playback(scenario, vms, log));
+  return { scenario, vms, plays, last: Math.max(...plays.map((play) => play.handled)), step: scenario.objective ? "request" : "move" };
 }
 
-/** @typedef {Awaited<ReturnType<typeof unpackPlay>> & {name: string, index: number}} Log */
+/** @typedef {Awaited<ReturnType<typeof unpackPlay>>} Log */
 
-/** @param {Play} play */
-async function unpackPlay(play) {
-  const columns = [play.kinds, play.vms, play.actions, play.times, play.objective, play.watts];
-  const [kinds, vms, actions, times, objective, watts] = await Promise.all(columns.map(unpack));
-  return {
-    ...play,
-    kinds: new Uint8Array(kinds),
-    vms: new Int32Array(vms),
-    actions: new Int32Array(actions),
-    times: new Float64Array(times),
-    objective: new Float64Array(objective),
-    watts: new Float32Array(watts),
-    scores: play.scores && (await unpackScores(play.scores)),
-  };
+/**
+ * @param {Play} play
+ * @param {number} index
+ * @param {number[][]} cardSets
+ */
+async function unpackPlay(play, index, cardSets) {
+  const [kinds, times, scores, [objective, watts], [vms, actions, cards, steps, fewest]] = await Promise.all([
+    unpackBytes(play.kinds),
+    unpackSeconds(play.times),
+    play.scores && unpackScores(play.scores),
+    Promise.all([play.objective, play.watts].map(unpackFloats)),
+    Promise.all([play.vms, play.actions, play.cards, play.steps, play.waste?.fewest ?? ""].map(unpackIndexes)),
+  ]);
+  return { ...play, index, cardSets, kinds, vms, actions, cards, times, steps, objective, watts, fewest, scores };
 }
 
 /** @param {PackedScores} scores */
 async function unpackScores(scores) {
-  const [actions, exact, lowest, levels] = await Promise.all([scores.actions, scores.exact, scores.lowest, scores.levels].map(unpack));
-  return new Scores(scores, new Int32Array(actions), new Float32Array(exact), new Float32Array(lowest), new Uint8Array(levels));
-}
-
-/** @param {Packed} packed */
-function unpack(packed) {
-  const text = atob(packed);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  const { actions, exact, lowest, levels } = scores;
+  return new Scores(scores, ...(await Promise.all([unpackIndexes(actions), unpackFloats(exact), unpackFloats(lowest), unpackBytes(levels)])));
 }
 
 /**
@@ -81,7 +81,7 @@ function unpack(packed) {
 export function firstDifference(plays) {
   const shared = Math.min(...plays.map((play) => play.handled));
   for (let frame = 0; frame < shared; frame++) {
-    if (plays.some((play) => play.actionAt(frame) !== plays[0].actionAt(frame))) return frame;
+    if (plays.some((play) => play.actionAt(frame) !== plays[0].actionAt(frame) || play.cardsAt(frame) !== plays[0].cardsAt(frame))) return frame;
   }
   return -1;
 }

@@ -1,13 +1,7 @@
-// Numbers, amounts and durations as the page spells them.
+// Numbers, amounts, durations and names as the page spells them.
 
-/** @import {Scenario, Vector} from "view/types.js" */
-
-export const RESOURCES = [
-  { name: "CPU", short: "CPU", noun: "CPU", unit: "cores", one: "core" },
-  { name: "Memory", short: "Mem", noun: "memory", unit: "GB", one: "GB" },
-  { name: "GPU", short: "GPU", noun: "GPU", unit: "GPUs", one: "GPU" },
-  { name: "Disk", short: "Disk", noun: "disk", unit: "GB of disk", one: "GB of disk" },
-];
+/** @import {VMs} from "view/episode.js" */
+/** @import {Column, Scenario, Shape, Vector} from "view/types.js" */
 
 const decimals = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
@@ -48,24 +42,77 @@ export function duration(seconds) {
 /** @type {(scenario: Scenario, quantity: number) => string} */
 export const amount = (scenario, quantity) => rounded(quantity / scenario.unit);
 
+/** @type {(scenario: Scenario, resource: number, quantity: number) => string} Spells an amount like "4 cores". */
+function withUnit(scenario, resource, quantity) {
+  const { unit } = scenario.resources[resource];
+  return `${amount(scenario, quantity)} ${quantity === scenario.unit ? unit.replace(/^(core|GPU)s$/, "$1") : unit}`.replaceAll(" ", "\u00a0");
+}
+
 /**
- * Spells a size like "4 cores, 8 GB".
+ * Spells a size like "4 cores, 8 GB". A line may break only between resources.
  * @param {Scenario} scenario
  * @param {Vector} vector
  */
-export const size = (scenario, vector) =>
-  scenario.resources
-    .filter((r) => r < 2 || vector[r] > 0)
-    .map((r) => `${amount(scenario, vector[r])} ${RESOURCES[r][vector[r] === scenario.unit ? "one" : "unit"]}`)
-    .join(", ");
+export const size = (scenario, vector) => vector.flatMap((quantity, r) => (r < 2 || quantity > 0 ? withUnit(scenario, r, quantity) : [])).join(", ");
+
+/** @param {Shape} shape Returns what it asks for besides its size. */
+export const terms = ({ split, group, limit, accepts, pinned }) =>
+  [
+    split && "half on each node",
+    group && `group ${group}${limit ? `, at most ${limit} a PM` : ""}`,
+    accepts && `needs the label ${accepts.join(" or ")}`,
+    pinned && "may not be moved",
+  ].filter((term) => typeof term === "string" && term !== "").map(String);
+
+/**
+ * "VM n" is always the VM's number in the trace, as in -start and -placements. An id is in quotes.
+ * @param {VMs} vms
+ * @param {number} vm
+ */
+export const vmName = (vms, vm) => (vms.number[vm] >= 0 ? `VM ${number(vms.number[vm])}` : idOf(vms, vm) || "a VM of the state");
+
+/** @type {(vms: VMs, vm: number) => string} Returns "" for an id that is the VM's number. */
+export const idOf = (vms, vm) => vms.id[vm] && `id “${vms.id[vm]}”`;
+
+/** @type {(scenario: Scenario, pm: number) => string} A PM goes by its name if the cluster gives it one. */
+export const pmName = ({ names }, pm) => (/^\d*$/.test(names[pm] ?? "") ? `PM ${names[pm] || pm}` : names[pm]);
 
 /**
  * Names the place that an action stands for.
  * @param {Scenario} scenario
  * @param {number} action
- * @param {boolean} wholePM
+ * @param {boolean} [wholePM]
  */
 export function place(scenario, action, wholePM) {
-  const pm = `PM ${Math.floor(action / scenario.nodes)}`;
+  const pm = pmName(scenario, Math.floor(action / scenario.nodes));
   return wholePM || scenario.nodes === 1 ? pm : `${pm}, node ${action % scenario.nodes}`;
+}
+
+/** @param {number[]} cards */
+export const cardNames = (cards) => `${cards.length === 1 ? "card" : "cards"} ${cards.join(" ")}`;
+
+/** @type {(column: Column, value: number | null) => string} Spells a figure as eval's table does. */
+export function figure({ digits, percent }, value) {
+  if (value === null) return "–";
+  return (percent ? 100 * value : value).toLocaleString("en", { maximumFractionDigits: digits }) + (percent ? "%" : "");
+}
+
+/**
+ * Returns the words for an objective, whose label is like "allocations" or "total wait (s)".
+ * @param {Scenario} scenario
+ */
+export function objective(scenario) {
+  const column = /** @type {Column} */ (scenario.objective);
+  const [, name, unit = column.percent ? "%" : ""] = /^(.*?)(?: \((.*)\))?$/.exec(column.label) ?? [];
+  const scale = column.percent ? 100 : 1;
+  const suffix = unit && unit !== "%" ? `\u00a0${unit}` : unit;
+  return {
+    column,
+    name,
+    scale,
+    label: capital(name) + (unit && ` (${unit})`),
+    unit: unit || name,
+    /** @type {(value: number, format?: (x: number) => string) => string} */
+    spell: (value, format = number) => format(scale * value) + suffix,
+  };
 }

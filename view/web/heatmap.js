@@ -1,12 +1,15 @@
 // A large cluster on a canvas: a tile for each PM, a stripe in it for each node.
 
-import { choice, el, fill } from "view/dom.js";
-import { RESOURCES, percent, place } from "view/format.js";
-import { verdictOn } from "view/machine.js";
+import { el, fill } from "view/dom.js";
+import { capital, count, percent, place, pmName } from "view/format.js";
+import { notesOn, restingWord, verdictOn } from "view/machine.js";
 import { color, onThemeChange } from "view/theme.js";
+import { hideTooltip, showTooltip } from "view/tooltip.js";
 
 /** @import {Playback} from "view/playback.js" */
-/** @import {Selection} from "view/panel.js" */
+/** @import {Selection} from "view/selection.js" */
+
+/** @typedef {"idle" | "resting" | "lacking" | "barred" | "open"} Plain A look that is not on the ramp. Each has its colour in replay.css. */
 
 const TARGET_HEIGHT = 230; // tiles shrink to stay within it, down to the least pitch
 const [LEAST_PITCH, ROOMY_PITCH, MOST_PITCH] = [3, 30, 56];
@@ -15,30 +18,25 @@ const SHADES = 32;
 
 export class HeatMap {
   #canvas = el("canvas", { role: "img", ariaLabel: "Heat map of the PMs" });
-  #tooltip = el("div", { className: "tooltip", hidden: true });
-  #scale = el("span", "scale");
+  #scale = el("p", "scale");
   #pitch = LEAST_PITCH;
   #columns = 1;
   #play;
   #selection;
-  #measure;
 
   /**
    * @param {Playback} play
-   * @param {number} slots The most PMs to make room for.
    * @param {Selection} selection
    */
-  constructor(play, slots, selection) {
+  constructor(play, selection) {
     this.#play = play;
     this.#selection = selection;
-    const measures = [...play.scenario.resources.map((r) => `${RESOURCES[r].name} allocated`), "Score"];
-    this.#measure = choice("Colour", measures, (measure) => selection.change({ measure }));
-    const frame = el("div", "heatmap", this.#canvas, this.#tooltip);
-    this.element = el("div", "", el("div", "head", this.#measure.element, this.#scale), frame);
+    const frame = el("div", "heatmap", this.#canvas);
+    this.element = el("div", "", frame, this.#scale);
     this.#canvas.onclick = (event) => selection.toggle(this.#pmAt(event));
     this.#canvas.onpointermove = (event) => this.#describe(event);
-    this.#canvas.onpointerleave = () => (this.#tooltip.hidden = true);
-    new ResizeObserver(() => requestAnimationFrame(() => this.#layOut(frame.clientWidth, slots))).observe(frame);
+    this.#canvas.onpointerleave = hideTooltip;
+    new ResizeObserver(() => requestAnimationFrame(() => this.#layOut(frame.clientWidth, selection.slots))).observe(frame);
     onThemeChange(() => this.show());
   }
 
@@ -60,9 +58,8 @@ export class HeatMap {
     const play = this.#play;
     const context = /** @type {CanvasRenderingContext2D} */ (this.#canvas.getContext("2d"));
     const { nodes, resources } = play.scenario;
-    const resource = resources.at(this.#selection.measure);
+    const byResource = this.#selection.measure < resources.length;
     const shades = Array.from({ length: SHADES + 1 }, (_, i) => shade(i / SHADES));
-    const [track, muted] = [color("var(--track)"), color("var(--muted)")];
     // A roomy tile has its number above it, and its stripes fill like bars.
     const roomy = this.#pitch >= ROOMY_PITCH;
     const label = roomy ? 11 : 0;
@@ -70,25 +67,30 @@ export class HeatMap {
     const seam = nodes > 1 && side >= 12 ? 1 : 0;
     const stripe = (side - label - seam) / nodes;
 
-    this.#measure.select.selectedIndex = this.#selection.measure;
-    const [low, high, blank] = resource === undefined ? ["worse", "best", "no room"] : ["0%", "100%", "unused"];
-    fill(this.#scale, el("i", "swatch outline"), "chosen", el("i", "swatch blank"), blank, el("span", "", low), el("i", "ramp"), high);
     context.clearRect(0, 0, this.#canvas.width, this.#canvas.height);
-    Object.assign(context, { font: "9px system-ui, sans-serif", textBaseline: "top" });
+    Object.assign(context, { font: "9px system-ui, sans-serif", textBaseline: "top", strokeStyle: color("var(--line)"), lineWidth: 1 });
+    /** @type {Set<Plain | "ramp">} */
+    const looks = new Set();
     for (let node = 0; node < play.pms * nodes; node++) {
       const [x, y] = this.#corner(play.pm(node));
       const top = y + label + (node % nodes) * (stripe + seam);
-      const share = this.#share(node, resource);
-      const filled = share === undefined ? 0 : roomy && resource !== undefined ? share * side : side;
-      context.fillStyle = track;
+      const look = byResource ? this.#load(node) : this.#fit(node);
+      const plain = typeof look === "string";
+      looks.add(plain ? look : "ramp");
+      const filled = plain ? 0 : roomy && byResource ? Math.min(look, 1) * side : side;
+      context.fillStyle = color(`var(--${plain ? look : "idle"})`);
       if (filled < side) context.fillRect(x, top, side, stripe);
-      context.fillStyle = shades[Math.round((share ?? 0) * SHADES)];
-      context.fillRect(x, top, filled, stripe);
+      if (look === "resting") context.strokeRect(x + 0.5, top + 0.5, side - 1, stripe - 1);
+      if (!plain) {
+        context.fillStyle = shades[Math.round(Math.min(look, 1) * SHADES)];
+        context.fillRect(x, top, filled, stripe);
+      }
       if (roomy && node % nodes === 0) {
-        context.fillStyle = muted;
-        context.fillText(String(play.pm(node)), x + 1, y + 1);
+        context.fillStyle = color("var(--muted)");
+        context.fillText(pmName(play.scenario, play.pm(node)).replace(/^PM /, "").slice(-6), x + 1, y + 1, side);
       }
     }
+    this.#explain(looks, byResource);
     /** @type {(pm: number, stroke: string) => void} */
     const outline = (pm, stroke) => {
       const [x, y] = this.#corner(pm);
@@ -100,15 +102,53 @@ export class HeatMap {
   }
 
   /**
-   * Returns a node's place on the colour scale, or undefined for a blank.
    * @param {number} node
-   * @param {number | undefined} resource Undefined for the score.
+   * @returns {Plain | number} A number is the allocated share of the picked resource.
    */
-  #share(node, resource) {
+  #load(node) {
+    const [play, resource] = [this.#play, this.#selection.measure];
+    const pm = play.pm(node);
+    const capacity = play.machine(pm).capacity[resource];
+    if (capacity === 0) return "lacking";
+    if (play.count(pm) === 0 && restingWord(play)) return "resting";
+    return play.held(node, resource) / capacity || "idle";
+  }
+
+  /**
+   * @param {number} node
+   * @returns {Plain | number} A number is the place of its score between the worst and the best.
+   */
+  #fit(node) {
     const play = this.#play;
-    if (resource !== undefined) return play.held(node, resource) / play.capacity(play.pm(node))[resource] || undefined;
     const action = play.actionFor(node);
-    return play.scores.get(action)?.share ?? (play.legal(action) ? Number(play.chosen(node)) : undefined);
+    if (play.legal(action)) return play.scores.get(action)?.share ?? "open";
+    if (play.count(play.pm(node)) === 0 && play.scenario.continuous) return "resting";
+    return play.obstacles[node] ? "barred" : "idle";
+  }
+
+  /**
+   * Lists the colours that are on the map, and no others.
+   * @param {Set<Plain | "ramp">} looks
+   * @param {boolean} byResource
+   */
+  #explain(looks, byResource) {
+    const play = this.#play;
+    const resource = play.scenario.resources[this.#selection.measure]?.name;
+    const meanings = {
+      resting: restingWord(play),
+      idle: byResource ? `no ${resource} allocated` : play.shape ? "just added" : "no VM to place",
+      lacking: `has no ${resource}`,
+      barred: "does not fit",
+      open: "fits",
+    };
+    const [low, high] = byResource ? ["0%", "100%"] : ["worst score", "best"];
+    const plain = Object.entries(meanings).filter(([look]) => looks.has(/** @type {Plain} */ (look)));
+    fill(
+      this.#scale,
+      looks.has("ramp") && el("span", "", low, el("i", "ramp"), high),
+      ...plain.map(([look, meaning]) => el("span", "", el("i", `swatch ${look}`), meaning)),
+      play.action >= 0 && el("span", "", el("i", "swatch outline"), "chosen"),
+    );
   }
 
   /** @param {number} pm */
@@ -127,16 +167,16 @@ export class HeatMap {
   #describe(event) {
     const play = this.#play;
     const pm = this.#pmAt(event);
-    this.#tooltip.hidden = pm < 0;
-    if (pm < 0) return;
-    const capacity = play.capacity(pm);
-    const resources = play.scenario.resources.filter((r) => capacity[r] > 0);
+    if (pm < 0) return hideTooltip();
+    const { scenario } = play;
+    const { capacity } = play.machine(pm);
+    /** @param {number} node */
+    const loads = (node) => scenario.resources.flatMap(({ name }, r) => (capacity[r] > 0 ? `${capital(name)} ${percent(play.held(node, r) / capacity[r])}` : []));
     const rows = play.nodesOf(pm).flatMap((node) => [
-      el("div", "", el("b", "", place(play.scenario, node, false)), verdictOn(play, node)),
-      el("div", "muted", resources.map((r) => `${RESOURCES[r].name} ${percent(play.held(node, r) / capacity[r])}`).join(" · ")),
+      el("div", "", el("b", "", place(scenario, node)), verdictOn(play, node)),
+      el("div", "muted", loads(node).join(" · ")),
     ]);
-    const flipped = event.offsetX > this.#canvas.clientWidth / 2;
-    fill(this.#tooltip, ...rows).style.translate = `${flipped ? `calc(${event.offsetX - 12}px - 100%)` : `${event.offsetX + 12}px`} ${event.offsetY}px`;
+    showTooltip(event.clientX, event.clientY, ...rows, el("div", "muted", [count(play.count(pm), "VM"), ...notesOn(play, pm)].join(", ")));
   }
 }
 

@@ -1,7 +1,7 @@
-// A card that shows one PM: a bar for each resource of each NUMA node.
+// A card that shows one PM: a bar for each resource of each NUMA node, and for each GPU card.
 
 import { el, fill } from "view/dom.js";
-import { RESOURCES, amount } from "view/format.js";
+import { amount, capital, pmName } from "view/format.js";
 import { spell } from "view/scores.js";
 
 /** @import {Playback} from "view/playback.js" */
@@ -18,8 +18,8 @@ export class MachineCard {
     this.#play = play;
     this.#nodes = Array.from({ length: nodes }, (_, i) => {
       const verdict = el("span", "verdict");
-      const bars = resources.map((resource) => new Bar(resource));
-      const head = el("div", "head", el("span", "muted", nodes > 1 && `Node ${i}`), verdict);
+      const bars = resources.map((_, resource) => new Bar(play, resource));
+      const head = el("div", "head", el("span", "muted", ...(nodes > 1 ? [el("span", "roomy", "Node "), String(i)] : [])), verdict);
       return { verdict, bars, element: el("div", "node", head, ...bars.map((bar) => bar.element)) };
     });
     this.element = el("div", "pm", el("div", "head", this.#name, this.#state), ...this.#nodes.map((node) => node.element));
@@ -29,69 +29,94 @@ export class MachineCard {
    * @param {number} pm
    * @param {ReturnType<Playback["changes"]>} changes
    */
-  show(pm, { released, added }) {
+  show(pm, { left, addedBefore, addedAfter }) {
     const play = this.#play;
     const absent = pm >= play.pms;
-    const asleep = play.scenario.metered && play.empty(pm);
-    const stuck = play.action < 0 && Boolean(play.flavor) && !absent;
     this.element.classList.toggle("absent", absent);
-    this.element.classList.toggle("stuck", stuck);
-    this.#name.textContent = `PM ${pm}`;
-    this.#state.textContent = absent ? "not added yet" : pm >= play.pms - added ? "just added" : asleep ? "asleep" : "";
+    this.element.classList.toggle("stuck", play.stuck && !absent);
+    this.#name.textContent = pmName(play.scenario, pm);
+    if (absent) {
+      this.#state.textContent = play.scenario.continuous ? "off" : "not added";
+      return;
+    }
+    this.#state.textContent = [pm >= play.pms - addedBefore - addedAfter && "just added", ...notesOn(play, pm)].filter(Boolean).join(", ");
     play.nodesOf(pm).forEach((node, i) => {
       const { element, verdict, bars } = this.#nodes[i];
-      const left = released.filter(({ flavor, action }) => action === node || (flavor.split && action + 1 === node));
       element.classList.toggle("chosen", play.chosen(node));
-      fill(verdict, !absent && verdictOn(play, node));
-      for (const bar of bars) bar.show(play, node, left.reduce((sum, { flavor }) => sum + flavor.perNode[bar.resource], 0));
+      fill(verdict, verdictOn(play, node));
+      for (const bar of bars) bar.show(node, left);
     });
   }
 }
 
+/** @param {Playback} play Returns the word for a PM with no VM, where that matters. */
+export const restingWord = ({ scenario }) => (scenario.continuous ? "off" : scenario.metered ? "asleep" : scenario.objective ? "" : "empty");
+
+/** @type {(play: Playback, pm: number) => string[]} Returns a PM's state and labels. */
+export function notesOn(play, pm) {
+  const { closed, labels } = play.machine(pm);
+  return [play.count(pm) === 0 ? restingWord(play) : "", closed ? "closed" : "", ...labels].filter(Boolean);
+}
+
 /**
- * Says what a node was to the frame's request: its score, or why the request could not go there.
+ * Says what a node was to the frame's VM: its score, or why the VM could not go there.
  * @param {Playback} play
  * @param {number} node
  */
 export function verdictOn(play, node) {
-  if (!play.flavor) return "";
-  const action = play.actionFor(node);
-  if (!play.legal(action)) return obstacle(play, node);
-  const score = play.scores.get(action);
+  if (play.obstacles[node] !== "") return play.obstacles[node] ?? "";
+  const score = play.scores.get(play.actionFor(node));
   return (play.chosen(node) ? "✓ " : "") + (score ? `score ${spell(score)}` : play.chosen(node) ? "chosen" : "fits");
 }
 
-/**
- * @param {Playback} play
- * @param {number} node One that the frame's request cannot use.
- */
-export function obstacle(play, node) {
-  const lacks = play.lacks(node);
-  return lacks.length > 0 ? `lacks ${lacks.map((r) => RESOURCES[r].noun).join(", ")}` : "other node lacks room";
-}
-
 class Bar {
-  #parts = [el("i", "held"), el("i", "taken"), el("i", "released")];
+  #bars = el("span", "bars");
   #text = el("span", "amount");
-
-  /** @param {number} resource */
-  constructor(resource) {
-    const { name, short, unit } = RESOURCES[resource];
-    this.resource = resource;
-    this.element = el("div", { className: "resource", title: `${name}: allocated and total ${unit}` }, el("span", "", short), el("span", "bar", ...this.#parts), this.#text);
-  }
+  #play;
+  #resource;
 
   /**
    * @param {Playback} play
-   * @param {number} node
-   * @param {number} released Since the previous request.
+   * @param {number} resource
    */
-  show(play, node, released) {
-    const capacity = play.capacity(play.pm(node))[this.resource];
-    const held = play.held(node, this.resource);
-    const taken = play.taken(node, this.resource);
-    [held - taken, taken, Math.max(released - taken, 0)].forEach((part, i) => (this.#parts[i].style.width = `${(100 * part) / (capacity || 1)}%`));
-    this.#text.textContent = capacity ? `${amount(play.scenario, held)}/${amount(play.scenario, capacity)}` : "none";
+  constructor(play, resource) {
+    const { name, unit } = play.scenario.resources[resource];
+    this.#play = play;
+    this.#resource = resource;
+    const short = name === "memory" ? "Mem" : capital(name);
+    this.element = el("div", { className: "resource", title: `${capital(name)}: allocated and total ${unit}` }, el("span", "", short), this.#bars, this.#text);
+  }
+
+  /**
+   * @param {number} node
+   * @param {number[]} left The events that had placed the VMs which have just left.
+   */
+  show(node, left) {
+    const [play, resource] = [this.#play, this.#resource];
+    const { scenario, log } = play;
+    const pm = play.pm(node);
+    const capacity = play.machine(pm).capacity[resource];
+    const held = play.held(node, resource);
+    /** @type {(held: number, capacity: number, takes: (event: number) => number) => HTMLElement} */
+    const bar = (held, capacity, takes) => {
+      const taken = play.event < 0 ? 0 : takes(play.event);
+      const released = left.reduce((sum, event) => sum + takes(event), 0);
+      const parts = Object.entries({ held: held - taken, taken, released: Math.max(released - taken, 0) }).map(([kind, quantity]) => {
+        const part = el("i", kind);
+        part.style.width = `${(100 * quantity) / capacity}%`;
+        return part;
+      });
+      return el("span", "bar", ...parts);
+    };
+    if (resource === scenario.gpu) {
+      const first = (node % scenario.nodes) * play.cardsPerNode(pm);
+      /** @type {(event: number, card: number) => number} */
+      const takes = (event, card) => (play.pm(log.actions[event]) === pm && log.cardSets[log.cards[event]].includes(card) ? play.perCard(event) : 0);
+      fill(this.#bars, ...Array.from(play.cardsOf(node), (taken, i) => bar(taken, scenario.unit, (event) => takes(event, first + i))));
+    } else {
+      fill(this.#bars, capacity > 0 && bar(held, capacity, (event) => play.takes(event, node, resource)));
+    }
+    this.#text.textContent = capacity ? `${amount(scenario, held)}/${amount(scenario, capacity)}` : "none";
     this.element.classList.toggle("none", capacity === 0);
   }
 }

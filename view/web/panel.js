@@ -1,48 +1,17 @@
 // One policy at the current frame: its gauges, its decision and its cluster.
 
-import { el, fill, link } from "view/dom.js";
-import { RESOURCES, amount, count, duration, number, percent, place, rounded } from "view/format.js";
+import { el, fill } from "view/dom.js";
+import { amount, capital, cardNames, count, duration, number, objective, percent, place, rounded, vmName } from "view/format.js";
 import { HeatMap } from "view/heatmap.js";
-import { ranking, tenants } from "view/inspect.js";
 import { MachineCard } from "view/machine.js";
-import { objective } from "view/results.js";
-import { keyed, seriesStyle } from "view/theme.js";
+import { nameOf, seriesStyle } from "view/theme.js";
 
 /** @import {Playback} from "view/playback.js" */
-
-const MOST_CARDS = 12; // a larger cluster is a heat map
-
-/** What the reader has picked. All panels share it. */
-export class Selection {
-  /** The PM to look into; -1 follows the decisions. */
-  pm = -1;
-  /** What the heat maps show. */
-  measure = 0;
-
-  /** @param {() => void} onChange */
-  constructor(onChange) {
-    this.onChange = onChange;
-  }
-
-  /** @param {{pm?: number, measure?: number}} picks */
-  change(picks) {
-    Object.assign(this, picks);
-    this.onChange();
-  }
-
-  /** @param {number} pm */
-  toggle(pm) {
-    this.change({ pm: pm === this.pm ? -1 : pm });
-  }
-}
+/** @import {Selection} from "view/selection.js" */
 
 export class Panel {
   #gauges = el("div", "gauges");
   #decision = el("p", "decision");
-  #ranking = el("div", "ranking");
-  #tenants = el("div", "tenants");
-  #picker = el("input", { type: "number", min: "0", ariaLabel: "PM to look into" });
-  #unpin;
   #play;
   #selection;
   #cards;
@@ -50,32 +19,21 @@ export class Panel {
 
   /**
    * @param {Playback} play
-   * @param {number} slots The most PMs that any policy comes to have.
    * @param {Selection} selection
    */
-  constructor(play, slots, selection) {
+  constructor(play, selection) {
     this.#play = play;
     this.#selection = selection;
-    this.#heatMap = slots > MOST_CARDS ? new HeatMap(play, slots, selection) : undefined;
-    this.#cards = Array.from({ length: this.#heatMap ? 1 : slots }, () => new MachineCard(play));
-    if (!this.#heatMap) this.#cards.forEach((card, pm) => (card.element.onclick = () => selection.toggle(pm)));
-    this.#picker.max = String(slots - 1);
-    this.#picker.oninput = () => this.#picker.value && this.#picker.validity.valid && selection.change({ pm: this.#picker.valueAsNumber });
-    this.#unpin = link("Follow the decisions", () => selection.change({ pm: -1 }));
-
-    const cards = el("div", "pms", ...this.#cards.map((card) => card.element));
-    const inspector = el("div", "inspector", el("div", "head", el("h4", "", "VMs on PM"), this.#picker, this.#unpin), this.#tenants);
-    const { value, bound } = play.result;
-    const { spell, unit } = objective(play.scenario);
-    const result = el("span", "result", "Ends with ", el("b", "", spell(value)), ` ${unit}`, bound !== null && ` · bound ${spell(bound)}`);
+    this.#heatMap = selection.mapped ? new HeatMap(play, selection) : undefined;
+    this.#cards = Array.from({ length: selection.mapped ? 0 : selection.slots }, () => new MachineCard(play));
+    this.#cards.forEach((card, pm) => (card.element.onclick = () => selection.toggle(pm)));
     this.element = el(
       "article",
       "panel card",
-      el("header", "", el("h3", "", keyed(play.index, play.name)), result),
+      el("header", "", el("h3", "", nameOf(play)), headline(play)),
       this.#gauges,
       this.#decision,
-      this.#heatMap?.element ?? cards,
-      el("div", "details", this.#ranking, this.#heatMap && cards, inspector),
+      this.#heatMap?.element ?? el("div", "pms", ...this.#cards.map((card) => card.element)),
     );
     this.element.style.setProperty("--policy", seriesStyle(play.index).color);
   }
@@ -83,55 +41,73 @@ export class Panel {
   show() {
     const play = this.#play;
     const changes = play.changes();
-    const pinned = this.#selection.pm;
-    const inspected = pinned >= 0 ? Math.min(pinned, play.result.pms - 1) : play.pm(Math.max(play.action, 0));
     fill(this.#gauges, ...gauges(play));
-    fill(this.#decision, ...decision(play, changes)).classList.toggle("stuck", play.action < 0 && Boolean(play.flavor));
+    fill(this.#decision, el("b", "", decision(play)), ...circumstances(play, changes).map((text) => el("span", "muted", text)));
+    this.#decision.classList.toggle("stuck", play.stuck);
     this.#heatMap?.show();
     this.#cards.forEach((card, pm) => {
-      card.show(this.#heatMap ? inspected : pm, changes);
-      card.element.classList.toggle("selected", !this.#heatMap && pm === pinned);
+      card.show(pm, changes);
+      card.element.classList.toggle("selected", pm === this.#selection.pm);
     });
-    fill(this.#ranking, ...ranking(play));
-    fill(this.#tenants, tenants(play, inspected));
-    this.#picker.value = String(inspected);
-    this.#unpin.hidden = pinned < 0;
   }
+}
+
+/** @param {Playback} play */
+function headline({ scenario, log: { result } }) {
+  if (!result) return null;
+  const { spell, name } = objective(scenario);
+  return el("span", "result", "Result: ", el("b", "", spell(result.value)), ` ${name}`, result.bound !== null && ` · bound\u00a0${spell(result.bound)}`);
+}
+
+/** @type {(name: string, value: string, detail: string, share?: number) => HTMLElement} */
+function gauge(name, value, detail, share) {
+  const level = el("i", "held");
+  level.style.width = percent(share ?? 0);
+  return el("div", "gauge", el("span", "muted", name), el("b", "", value), share !== undefined && el("span", "bar", level), el("small", "muted", detail));
 }
 
 /** @param {Playback} play */
 function gauges(play) {
   const { scenario, used, total, log, frame } = play;
-  /** @type {(name: string, value: string, detail: string, share?: number) => HTMLElement} */
-  const gauge = (name, value, detail, share) => {
-    const level = el("i", "held");
-    level.style.width = percent(share ?? 0);
-    return el("div", "gauge", el("span", "muted", name), el("b", "", value), share !== undefined && el("span", "bar", level), el("small", "muted", detail));
-  };
-  const { spell, unit, name } = objective(scenario);
-  return [
-    ...scenario.resources.map((r) => {
-      const share = used[r] / total[r] || 0;
-      return gauge(RESOURCES[r].name, percent(share), `${amount(scenario, used[r])}/${amount(scenario, total[r])} ${RESOURCES[r].unit}`, share);
-    }),
-    gauge(scenario.metered ? "PMs awake" : "PMs in use", number(play.awake), `of ${number(play.pms)}`, play.awake / play.pms),
-    scenario.metered && gauge("Power", rounded(log.watts[frame] / 1000), "kW"),
-    gauge(name, spell(log.objective[frame], rounded), (scenario.label.endsWith(")") ? `${unit} ` : "") + (play.ended ? "at the end" : "so far")),
-  ];
+  const loads = scenario.resources.map(({ name, unit }, r) => {
+    const share = used[r] / total[r] || 0;
+    return gauge(capital(name), percent(share), `${amount(scenario, used[r])}/${amount(scenario, total[r])} ${unit}`, share);
+  });
+  const fewest = log.fewest[Math.min(frame, play.handled - 1)];
+  const pms = scenario.continuous
+    ? gauge("PMs on now", number(play.on), `bound ${number(fewest)}`)
+    : gauge(scenario.metered ? "PMs awake" : "PMs in use", number(play.on), `of ${number(play.pms)}`, play.on / play.pms);
+  if (!log.result) return [...loads, pms];
+  const { spell, name } = objective(scenario);
+  const soFar = gauge(play.ended ? "Result" : "Result so far", spell(play.ended ? log.result.value : log.objective[frame], rounded), scenario.continuous ? `${name}, on average` : name);
+  return [...loads, pms, scenario.metered && gauge("Power", rounded(log.watts[frame] / 1000), "kW"), soFar];
+}
+
+/** @param {Playback} play */
+function decision(play) {
+  const { scenario, action, shape, event, log } = play;
+  if (play.ended && !log.result) return play.handled > 0 ? `${count(play.handled, "move")} made` : "No move made";
+  if (play.ended) return play.stuck ? `Ended: ${vmName(play.vms, play.vm)} fits nowhere` : "The episode is over";
+  if (play.stuck) return "Rejected: it fits nowhere";
+  const cards = play.cardsAt(play.frame);
+  const target = place(scenario, action, shape?.split) + (cards.length > 0 ? `, ${cardNames(cards)}` : "");
+  const from = play.before(event);
+  return from < 0 ? `Placed on ${target}` : `Moved from ${place(scenario, log.actions[from], shape?.split)} to ${target}`;
 }
 
 /**
  * @param {Playback} play
  * @param {ReturnType<Playback["changes"]>} changes
  */
-function decision(play, { released, added }) {
-  const { scenario, action, flavor, frame } = play;
-  let what = flavor ? `Ended: VM ${play.requests.id[frame]} fits nowhere` : "The episode is over";
-  if (!play.ended) what = action < 0 ? "Rejected: it fits nowhere" : `Placed on ${place(scenario, action, Boolean(flavor?.split))}`;
-  const before = [
-    action >= 0 && play.waitAt(frame) > 0 && `waited ${duration(play.waitAt(frame))}`,
-    released.length > 0 && `${count(released.length, "VM")} left just before`,
-    added > 0 && `${count(added, "PM")} added`,
-  ];
-  return [el("b", "", what), ...before.map((text) => text && el("span", "muted", text))];
+function circumstances(play, { released, moved, addedBefore, addedAfter }) {
+  const { behind, own } = play.waitAt(play.frame);
+  return [
+    play.action >= 0 && play.wasOff(play.pm(play.action)) && "it goes on for this VM",
+    behind > 0 && `waited ${duration(behind)} behind ${vmName(play.vms, play.blockerOf(play.frame))}`,
+    own > 0 && `${behind > 0 ? "and" : "waited"} ${duration(own)} for room`,
+    released > 0 && `${count(released, "VM")} left just before`,
+    moved > 0 && `${count(moved, "VM")} moved just before`,
+    addedBefore > 0 && `${count(addedBefore, "PM")} added to make room`,
+    addedAfter > 0 && `then ${count(addedAfter, "PM")} added, as the load passed ${number(100 * play.scenario.growsAbove)}%`,
+  ].filter((text) => typeof text === "string");
 }

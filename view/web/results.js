@@ -1,61 +1,50 @@
-// The table of an episode's results, which are those that eval reports.
+// The table of an episode's results, with the columns that eval reports.
 
-import { el, link, table } from "view/dom.js";
+import { el, link, scroller, table } from "view/dom.js";
 import { firstDifference } from "view/episode.js";
-import { capital, number } from "view/format.js";
-import { keyed } from "view/theme.js";
+import { capital, figure, number, objective } from "view/format.js";
+import { nameOf } from "view/theme.js";
 
 /** @import {Child} from "view/dom.js" */
 /** @import {Episode} from "view/episode.js" */
 /** @import {Playback} from "view/playback.js" */
-/** @import {Scenario} from "view/types.js" */
-
-/**
- * Returns the words for a scenario's objective. A rate is scaled to per cent.
- * @param {Scenario} scenario
- */
-export function objective(scenario) {
-  const rate = scenario.objective === "rejection_rate";
-  const [, name, unit = name] = /^(.*?)(?: \((.*)\))?$/.exec(scenario.label) ?? [];
-  const scale = rate ? 100 : 1;
-  return {
-    scale,
-    name: capital(name),
-    unit: rate ? "rejected" : unit,
-    label: capital(scenario.label) + (rate ? " (%)" : ""),
-    /** @type {(value: number, format?: (x: number) => string) => string} */
-    spell: (value, format = number) => format(scale * value) + (rate ? "%" : ""),
-  };
-}
+/** @import {Result} from "view/types.js" */
+/** @typedef {{head: Child, of: (play: Playback, result: Result) => Child, bound?: string}} Cells */
 
 /**
  * @param {Episode} episode
- * @param {boolean} illustrativePrices
+ * @param {string[]} notes
  * @param {(frame: number) => void} jump
  */
-export function results({ scenario, plays }, illustrativePrices, jump) {
-  const { label, scale } = objective(scenario);
-  const rejects = scenario.objective === "rejection_rate";
+export function results({ scenario, plays }, notes, jump) {
+  const { column } = objective(scenario);
+  const first = /** @type {Result} */ (plays[0].log.result);
   /** @param {Playback} play */
   const parting = (play) => {
     const frame = firstDifference([plays[0], play]);
     return frame < 0 ? "–" : link(`request ${number(frame + 1)}`, () => jump(frame));
   };
-  /** @type {[boolean, Child, (play: Playback) => Child][]} */
-  const columns = [
-    [true, "Policy", (play) => keyed(play.index, play.name)],
-    [true, label, ({ result }) => el("b", "", number(scale * result.value))],
-    [scenario.bounded, "Bound", ({ result }) => number(result.bound)],
-    [scenario.bounded, "Shortfall", ({ result }) => number(result.shortfall)],
-    [scenario.objective !== "allocations", "Allocations", ({ result }) => number(result.allocations)],
-    [rejects, "Rejected", ({ result }) => number(result.rejected)],
-    [scenario.expands, "PMs at the end", ({ result }) => number(result.pms)],
-    [scenario.metered && scenario.objective !== "kwh", "Energy (kWh)", ({ result }) => number(result.kwh)],
-    [scenario.metered, "PM-hours awake", ({ result }) => number(result.awakeHours)],
-    [true, illustrativePrices ? "Income (illustrative)" : "Income", ({ result }) => number(result.income)],
-    [rejects, "Income lost", ({ result }) => number(result.lostIncome)],
-    [plays.length > 1, el("span", { title: `From ${plays[0].name}` }, "First differs at"), parting],
+  /** @type {(Cells | false)[]} */
+  const offered = [
+    { head: "Policy", of: nameOf, bound: "bound" },
+    { head: capital(column.label), of: (_, { value }) => el("b", "", figure(column, value)), bound: figure(column, first.bound) },
+    scenario.bounded && { head: "Shortfall", of: (_, { shortfall }) => figure(column, shortfall) },
+    scenario.continuous && { head: "Stranded", of: ({ log }) => figure(column, log.waste?.meanStranded ?? null) },
+    scenario.continuous && { head: "Pinned", of: ({ log }) => figure(column, log.waste?.meanPinned ?? null) },
+    ...scenario.columns.map((other, i) => /** @type {Cells} */ ({
+      head: capital(other.label),
+      of: (_, { figures }) => figure(other, figures[i]),
+      bound: first.boundFigures[i] === null ? "" : figure(other, first.boundFigures[i]),
+    })),
+    plays.length > 1 && !scenario.continuous && { head: el("span", { title: `From ${plays[0].name}` }, "First differs at"), of: parting },
   ];
-  const shown = columns.filter(([wanted]) => wanted);
-  return el("div", { id: "results", className: "card wide" }, table(shown.map(([, head]) => head), plays.map((play) => shown.map(([, , cell]) => cell(play)))));
+  const columns = offered.filter((cells) => cells !== false);
+  const rows = plays.map((play) => columns.map(({ of }) => of(play, /** @type {Result} */ (play.log.result))));
+  if (scenario.bounded) rows.push(columns.map(({ bound }) => el("span", "muted", bound)));
+  return el(
+    "div",
+    { id: "results", className: "card" },
+    scroller("", "Results", table(columns.map(({ head }) => head), rows)),
+    el("p", "muted note", [scenario.maximize ? "Higher is better." : "Lower is better.", ...notes].join(" ")),
+  );
 }

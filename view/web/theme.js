@@ -22,7 +22,18 @@ export function color(expression) {
   return value;
 }
 
-/** @param {number} index Of a policy or a run. Once the colours run out, dashes tell them apart. */
+/** @typedef {{color: string, dash: number[], border: string}} Style */
+
+/** The number of lines that can be told apart. */
+export const DISTINCT_STYLES = SERIES_COLORS * DASHES.length;
+
+/** @type {Style} */
+export const BOUND = { color: "var(--muted)", dash: [], border: "solid" };
+
+/**
+ * @param {number} index Of a policy or a run. Once the colours run out, dashes tell them apart.
+ * @returns {Style}
+ */
 export function seriesStyle(index) {
   const round = Math.floor(index / SERIES_COLORS) % DASHES.length;
   return { color: `var(--series-${index % SERIES_COLORS})`, dash: DASHES[round], border: BORDERS[round] };
@@ -30,15 +41,17 @@ export function seriesStyle(index) {
 
 /**
  * A name after a sample of its line.
- * @param {number} index
+ * @param {Style} style
  * @param {string} name
  */
-export function keyed(index, name) {
+export function keyed(style, name) {
   const key = el("i", "key");
-  const style = seriesStyle(index);
   key.style.borderTop = `3px ${style.border} ${style.color}`;
   return el("span", { className: "keyed", title: name }, key, el("span", "", name));
 }
+
+/** @param {{index: number, name: string}} named A policy or a run. */
+export const nameOf = ({ index, name }) => keyed(seriesStyle(index), name);
 
 /**
  * @param {() => void} redraw

@@ -2,7 +2,7 @@
 
 import { choice, el, fill, icon, onKeys } from "view/dom.js";
 import { firstDifference } from "view/episode.js";
-import { count, duration, number, size } from "view/format.js";
+import { capital, count, duration, idOf, number, size, terms, vmName } from "view/format.js";
 import { seriesStyle } from "view/theme.js";
 
 /** @import {Episode} from "view/episode.js" */
@@ -32,7 +32,8 @@ export class Transport {
     this.#episode = episode;
     this.#onFrame = onFrame;
     const { last, plays } = episode;
-    const difference = firstDifference(plays);
+    const compares = plays.length > 1 && Boolean(episode.scenario.objective);
+    const difference = compares ? firstDifference(plays) : -1;
     const toDifference = () => difference >= 0 && this.jump(difference);
     /** @type {(by: number) => void} */
     const step = (by) => this.jump(this.frame + by);
@@ -43,8 +44,9 @@ export class Transport {
     this.#changeSpeed(SPEEDS.filter((speed) => speed * USUAL_SECONDS < last).length);
     const differenceButton = el(
       "button",
-      { id: "difference", title: "The first request that the policies place differently (D)", disabled: difference < 0, onclick: toDifference },
-      difference < 0 ? "No difference" : "◆ First difference",
+      { id: "difference", ariaLabel: difference < 0 ? "No difference" : "First difference", title: "The first request that the policies place differently (D)", disabled: difference < 0, onclick: toDifference },
+      "◆",
+      el("span", "roomy", difference < 0 ? " No difference" : " First difference"),
     );
     this.element = el(
       "nav",
@@ -52,17 +54,19 @@ export class Transport {
       el(
         "div",
         "controls",
-        button("first", "First request (Home)", "M3 3h2v10H3zM13 3v10L6 8z", () => this.jump(0)),
+        button("first", `First ${episode.step} (Home)`, "M3 3h2v10H3zM13 3v10L6 8z", () => this.jump(0)),
         button("back", "Step back (←, with Shift by 10)", "M10 2l1.4 1.4L6.8 8l4.6 4.6L10 14 4 8z", () => step(-1)),
         this.#toggle,
         button("forward", "Step forward (→, with Shift by 10)", "M6 2L4.6 3.4 9.2 8l-4.6 4.6L6 14l6-6z", () => step(1)),
         button("last", "The end (End)", "M11 3h2v10h-2zM3 3v10l7-5z", () => this.jump(last)),
         el("div", "timeline", this.#slider, el("div", "marks", ...marks(episode, difference))),
         this.#speed.element,
-        plays.length > 1 && differenceButton,
+        compares && differenceButton,
       ),
-      el("p", "now", this.#position, this.#request, keyHints(plays.length > 1)),
+      el("p", "now", this.#position, this.#request, keyHints(compares)),
     );
+    // What gets the focus must not be scrolled in under the bar.
+    new ResizeObserver(() => (document.documentElement.style.scrollPaddingTop = `${this.element.offsetHeight + 8}px`)).observe(this.element);
     onKeys({
       " ": () => this.#playOrPause(),
       arrowleft: (shift) => step(shift ? -LEAP : -1),
@@ -84,25 +88,24 @@ export class Transport {
 
   /** @param {number} frame */
   #show(frame) {
-    const { scenario, requests, plays, last } = this.#episode;
+    const { scenario, vms, plays, last, step } = this.#episode;
     frame = this.frame = Math.max(0, Math.min(frame, last));
     this.#onFrame(frame);
     this.#slider.value = String(frame);
     this.#slider.style.setProperty("--played", `${(100 * frame) / Math.max(last, 1)}%`);
-    this.#position.textContent = frame < last ? `Request ${number(frame + 1)} of ${number(last)}` : `End, after ${count(last, "request")}`;
-    const flavor = plays.find((play) => play.frame === frame)?.flavor;
-    if (!flavor) {
+    this.#position.textContent = frame < last ? `${capital(step)} ${number(frame + 1)} of ${number(last)}` : `End, after ${count(last, step)}`;
+    const vm = plays.find((play) => play.frame === frame && play.vm >= 0)?.vm;
+    if (vm === undefined) {
       fill(this.#request);
       return;
     }
-    fill(
-      this.#request,
-      el("span", "id", `VM ${requests.id[frame]}`),
-      el("b", "chip", size(scenario, flavor.size)),
-      flavor.split && el("span", "", "half on each node"),
-      el("span", "", `arrives at ${duration(requests.arrival[frame])}`),
-      frame < scenario.warmup && el("span", "", "warm-up, not counted"),
-    );
+    const details = [
+      vms.number[vm] >= 0 && idOf(vms, vm),
+      ...terms(vms.shape[vm]),
+      vms.timed && scenario.objective && `arrives at ${duration(vms.arrival[vm])}`,
+      frame < scenario.warmup && "warm-up, not counted",
+    ];
+    fill(this.#request, el("span", "", vmName(vms, vm)), el("b", "chip", size(scenario, vms.shape[vm].size)), ...details.map((text) => text ? el("span", "", text) : null));
   }
 
   /** @param {number} by */
@@ -146,14 +149,14 @@ const button = (id, title, outline, onclick) => el("button", { id, className: "i
  * @param {Episode} episode
  * @param {number} difference
  */
-function marks({ plays, last }, difference) {
+function marks({ scenario, plays, last }, difference) {
   /** @type {(frame: number, symbol: string, title: string, color: string) => HTMLElement} */
   const mark = (frame, symbol, title, color) => {
     const element = el("span", { title }, symbol);
     Object.assign(element.style, { left: `${(100 * frame) / last}%`, color });
     return element;
   };
-  const uneven = plays.some((play) => play.handled < last);
+  const uneven = Boolean(scenario.objective) && plays.some((play) => play.handled < last);
   return [
     difference >= 0 && mark(difference, "◆", "First difference", "var(--ink)"),
     ...plays.map((play) => uneven && mark(play.handled, "▲", `${play.name} ends`, seriesStyle(play.index).color)),
