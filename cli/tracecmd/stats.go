@@ -12,6 +12,7 @@ import (
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/chart"
 	"github.com/vmsched/vmsched/internal/table"
+	"github.com/vmsched/vmsched/policy/lifetime"
 )
 
 const (
@@ -146,6 +147,10 @@ func (r report) table(flavors int) *table.Table {
 	t.Notes = append(t.Notes,
 		"p10 to p99 are percentiles of the lifetimes of deleted VMs, in seconds.",
 		"Peak load: "+r.label(r.Peak)+".")
+	for _, p := range lifetime.Measure(r.trace) {
+		t.Notes = append(t.Notes, fmt.Sprintf("Which VMs outlive %g h (%.1f%% do) can be told with an AUC of %.2f from the past, and %.2f from the flavour alone; 0.5 is a guess and 1 is certain.",
+			p.Age.Seconds()/3600, 100*p.Share, p.ByEstimate, p.ByFlavor))
+	}
 	if groups := r.groups(); groups != "" {
 		t.Notes = append(t.Notes, groups)
 	}

@@ -26,6 +26,9 @@ var (
 	}
 )
 
+// String returns the name of a kind other than Operation.
+func (k Kind) String() string { return kindNames[k] }
+
 // MarshalText writes a node as its name and its arguments, such as "add 3 7".
 func (n Node) MarshalText() ([]byte, error) {
 	switch n.Kind {

@@ -127,6 +127,10 @@ func (e *Encoder) EncodeOn(s *Subject, pms []int32) *Batch {
 	return e.finish()
 }
 
+// RawInputs returns what the last batch of local features was made from: a record for each choice, and one
+// for each request, laid out as Spec.LocalInputs says.
+func (e *Encoder) RawInputs() (ofChoices, ofRequests []float32) { return e.nodes, e.decisions }
+
 // addEveryPM adds the decision of an observation.
 func (e *Encoder) addEveryPM(decision int32, o *env.Observation) {
 	for len(e.everyPM) < o.Cluster.PMs() {

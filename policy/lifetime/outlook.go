@@ -24,9 +24,10 @@ const (
 	firstStep = 127 << 2 // the top bits of 1.0
 )
 
-func ageStep(age trace.Time) int {
-	scaled := 1 + float32(max(age, 0))*(1/float32(ageUnit))
-	return min(int(math.Float32bits(scaled)>>stepShift)-firstStep, ageSteps-1)
+// ageStep takes an age in ageUnits. A negative one counts as zero.
+func ageStep(age float32) int {
+	topBits := int(int32(math.Float32bits(1+age)) >> stepShift)
+	return min(max(topBits-firstStep, 0), ageSteps-1)
 }
 
 // stepProgress holds, for each step of age, the progress at that age and then at each time ahead of it.

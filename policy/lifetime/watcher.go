@@ -22,6 +22,7 @@ type Watcher struct {
 	batchPM   int // where the batch's latest VM went
 	mates     int // how many of its VMs in a row went there
 
+	origin   trace.Time
 	review   Review
 	outlooks *outlooks
 	arrivals int // since the review
@@ -35,6 +36,7 @@ type watched struct {
 	// independence is less than 1 for a VM that joined its batch on a PM, since they tend to leave together.
 	independence float32
 	cores        float32
+	born         float32 // in ageUnits from the watcher's origin
 }
 
 // latestForecast saves making the same forecast for a placement and then for the arrival.
@@ -75,7 +77,7 @@ func (m *Model) Rehearse(c *env.Cluster, classes []Class) {
 }
 
 func newWatcher(c *env.Cluster, w *Watcher) *Watcher {
-	w.latest, w.outlooks = new(latestForecast), w.model.table.outlooks()
+	w.origin, w.latest, w.outlooks = c.Now, new(latestForecast), w.model.table.outlooks()
 	for pm := range c.PMs() {
 		for slot := range c.Slots(pm) {
 			w.note(c, slot, Unseen, 1)
@@ -100,7 +102,16 @@ func (w *Watcher) note(c *env.Cluster, slot env.Slot, class Class, independence 
 	if missing := int(slot) + 1 - len(w.vms); missing > 0 {
 		w.vms = append(w.vms, make([]watched, missing)...)
 	}
-	w.vms[slot] = watched{class, independence, float32(c.VM(slot).Request.Size[trace.CPU].Float())}
+	vm := c.VM(slot)
+	w.vms[slot] = watched{class, independence, float32(vm.Request.Size[trace.CPU].Float()), w.units(vm.Since)}
+}
+
+// units returns a time in ageUnits from the origin. A float32 has that to the minute for years.
+func (w *Watcher) units(t trace.Time) float32 { return float32(t-w.origin) / float32(ageUnit) }
+
+// lasts returns a VM's outlook, given the time of the last review in units.
+func (w *Watcher) lasts(vm *watched, reviewed float32) *Outlook {
+	return &w.outlooks[vm.class][ageStep(reviewed-vm.born)]
 }
 
 // independence returns how much of a VM's chance to stay is its own, beside so many of its batch.
@@ -212,9 +223,9 @@ func (w *Watcher) Newcomer(c *env.Cluster, r *env.Request) Prospects {
 }
 
 // Resident returns the prospects of a running VM.
-func (w *Watcher) Resident(c *env.Cluster, slot env.Slot) Prospects {
-	class := w.vms[slot].class
-	return Prospects{Class: class, Lasts: w.outlooks[class][ageStep(w.review.At-c.VM(slot).Since)], MatePM: -1}
+func (w *Watcher) Resident(_ *env.Cluster, slot env.Slot) Prospects {
+	vm := &w.vms[slot]
+	return Prospects{Class: vm.class, Lasts: *w.lasts(vm, w.units(w.review.At)), MatePM: -1}
 }
 
 // Survival returns the chance that a running VM is still running after a further time. Unlike an
@@ -226,13 +237,17 @@ func (w *Watcher) Survival(c *env.Cluster, slot env.Slot, further trace.Time) fl
 // Staying returns how many of a PM's VMs, and how many of their cores, are expected to be running still.
 // The VMs of a batch count as little more than one, so that exp(-vms) is near the chance that all have left.
 func (w *Watcher) Staying(c *env.Cluster, pm int) (vms, cores Outlook) {
+	var vms0, vms1, vms2, cores0, cores1, cores2 float32 // unlike arrays, they stay in registers
+	reviewed := w.units(w.review.At)
 	for slot := range c.Slots(pm) {
 		vm := &w.vms[slot]
-		lasts := &w.outlooks[vm.class][ageStep(w.review.At-c.VM(slot).Since)]
-		for h, chance := range lasts {
-			vms[h] += chance * vm.independence
-			cores[h] += chance * vm.cores
-		}
+		lasts := w.lasts(vm, reviewed)
+		vms0 += lasts[0] * vm.independence
+		vms1 += lasts[1] * vm.independence
+		vms2 += lasts[2] * vm.independence
+		cores0 += lasts[0] * vm.cores
+		cores1 += lasts[1] * vm.cores
+		cores2 += lasts[2] * vm.cores
 	}
-	return vms, cores
+	return Outlook{vms0, vms1, vms2}, Outlook{cores0, cores1, cores2}
 }

@@ -22,8 +22,8 @@ func (m *model) evaluate(c columns) (value, error) {
 	g := m.Layout.Graph
 	values := make([]value, len(g.Nodes))
 	for at, n := range g.Nodes {
-		if values[at] = m.feature(n, values); values[at] == "" {
-			values[at] = c.read(n, values)
+		if values[at] = c.read(n, values); values[at] == "" {
+			values[at] = m.feature(n, values)
 		}
 		if values[at] == "" {
 			return "", fmt.Errorf("feature %d (kind %d, operation %d) has no ONNX form", at, n.Kind, n.Op)

@@ -25,6 +25,12 @@ func Encode(p *policy.Policy) ([]byte, error) {
 		return nil, fmt.Errorf("the network %s has no ONNX form; only the built-in ones do", p.Network.ModelName())
 	}
 	m := &model{graph: newGraph(), Policy: p}
+	metadata := [][2]string{
+		{"agent", p.Info.Agent}, {"scenario", p.Info.Scenario}, {"trace", p.Info.Trace}, {"resources", strings.Join(Columns(p), ",")},
+	}
+	if p.Layout.Local != nil {
+		return m.encodeLocal(metadata...)
+	}
 	m.readInputs()
 	score := m.sharedScores
 	switch {
@@ -38,16 +44,22 @@ func Encode(p *policy.Policy) ([]byte, error) {
 		return nil, err
 	}
 	m.decide(scores)
-	return m.encode(
-		[2]string{"agent", p.Info.Agent}, [2]string{"scenario", p.Info.Scenario}, [2]string{"trace", p.Info.Trace},
-		[2]string{"resources", strings.Join(Columns(p), ",")},
-	), nil
+	return m.encode(metadata...), nil
 }
 
-// Columns names the resources that the inputs of p's model must begin with.
+// Columns names the resources that the inputs of p's model must begin with. A model of local features
+// takes exactly those.
 func Columns(p *policy.Policy) []string {
 	read := p.Layout.Resources
-	return slices.Concat(trace.ResourceNames[:], p.Layout.Extras, make([]string, trace.Resources))[:read[len(read)-1]+1]
+	names := slices.Concat(trace.ResourceNames[:], p.Layout.Extras, make([]string, trace.Resources))
+	if p.Layout.Local == nil {
+		return names[:read[len(read)-1]+1]
+	}
+	var columns []string
+	for _, r := range read {
+		columns = append(columns, names[r])
+	}
+	return columns
 }
 
 // model is the graph of a policy. Its amounts are whole numbers of trace.Quantity in doubles, so that

@@ -18,7 +18,7 @@ quiet.log_severity_level = 4
 for line in sys.stdin:
     inputs = {name: np.array(value, np.float64) for name, value in json.loads(line).items()}
     try:
-        scores, action, split = session.run(None, inputs, quiet)
-        print(action, int(split), *scores.ravel().tolist())
+        scores, action, *split = session.run(None, inputs, quiet)  # a model of local features has no split
+        print(action, int(any(split)), *scores.ravel().tolist())
     except Exception as error:
         print("error", *str(error).split())
