@@ -99,7 +99,7 @@ func (c *Core) setActor(afterstate bool) (err error) {
 	if c.Raw = c.Task.Features; c.Raw == nil {
 		spec := features.NewSpec(c.Task.Sim, c.common.Network == "flat", afterstate, c.common.Probes)
 		spec.Scarcity = c.common.Scarcity
-		c.Raw, err = c.compile(spec)
+		c.Raw, err = c.Task.Compile(spec, c.common.ExtraFeatures)
 	}
 	if err != nil {
 		return err
@@ -117,17 +117,17 @@ func (c *Core) setActor(afterstate bool) (err error) {
 	return nil
 }
 
-// compile returns the layout of a spec's features, followed by the extra ones that the settings name.
-func (c *Core) compile(spec features.Spec) (*features.Layout, error) {
+// Compile returns the layout of a spec's features, followed by the named ones of t.ExtraFeatures.
+func (t *Task) Compile(spec features.Spec, extraNames []string) (*features.Layout, error) {
 	layout, err := features.Compile(spec, nil)
-	if err != nil || len(c.common.ExtraFeatures) == 0 {
+	if err != nil || len(extraNames) == 0 {
 		return layout, err
 	}
 	var extra []features.Feature
-	for _, name := range c.common.ExtraFeatures {
-		feature := c.Task.ExtraFeatures[name]
+	for _, name := range extraNames {
+		feature := t.ExtraFeatures[name]
 		if feature == nil {
-			return nil, fmt.Errorf("unknown feature %q: this program has %q", name, slices.Sorted(maps.Keys(c.Task.ExtraFeatures)))
+			return nil, fmt.Errorf("unknown feature %q: this program has %q", name, slices.Sorted(maps.Keys(t.ExtraFeatures)))
 		}
 		if _, err := features.Compile(spec, spec.DeclareWith(feature)); err != nil {
 			return nil, fmt.Errorf("the feature %s reads what this network or cluster lacks, or sums what is not of a PM: %w", name, err)

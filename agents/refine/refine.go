@@ -22,17 +22,18 @@ import (
 var scenarios = []string{"fleet", "gpu-packing"}
 
 // Algorithm is the default learner of the scenarios fleet and gpu-packing, and suits no others.
-var Algorithm = agents.Algorithm{Name: "refine", Steps: 30_000_000, Only: scenarios, Defaults: func() agents.Settings {
+var Algorithm = agents.Algorithm{Name: "refine", Steps: 15_000_000, Only: scenarios, Defaults: func() agents.Settings {
 	return &Settings{Pairs: 8, Sigma: 0.5, LearningRate: 0.7, Requests: 40_000}
 }}
 
 // Settings holds the settings of the learner.
 type Settings struct {
-	Pairs        int      `yaml:"pairs" range:"1,10000" doc:"The perturbations in a generation. Both signs of each play the same run."`
-	Sigma        float32  `yaml:"sigma" range:"1e-6,1e3" doc:"The standard deviation of a perturbation. It is larger in proportion for a weight above 1.5."`
-	LearningRate float32  `yaml:"learning_rate" range:"0,100" doc:"How far a generation moves towards its better candidates; it falls to a fifth of that by the end."`
-	Requests     int      `yaml:"requests" range:"1,100000000" doc:"About the most requests in a run. A longer training split is thinned at random, anew for each generation."`
-	Without      []string `yaml:"without" doc:"The families of features to leave out: lifetimes, batches, order, fit, stranding, room, cards, labels, limits."`
+	Pairs         int      `yaml:"pairs" range:"1,10000" doc:"The perturbations in a generation. Both signs of each play the same run."`
+	Sigma         float32  `yaml:"sigma" range:"1e-6,1e3" doc:"The standard deviation of a perturbation. It is larger in proportion for a weight above 1.5."`
+	LearningRate  float32  `yaml:"learning_rate" range:"0,100" doc:"How far a generation moves towards its better candidates; it falls to a fifth of that by the end."`
+	Requests      int      `yaml:"requests" range:"1,100000000" doc:"About the most requests in a run. A longer training split is thinned at random, anew for each generation."`
+	Without       []string `yaml:"without" doc:"The families of features to leave out: lifetimes, batches, order, fit, stranding, room, cards, labels, limits."`
+	ExtraFeatures []string `yaml:"extra_features" doc:"Features of your own, by the names that your program gives them. They start with no weight."`
 }
 
 // Validate implements agents.Settings.
@@ -79,9 +80,9 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 
 // beginWithRule takes the rule that does best on the whole training split.
 func (l *learner) beginWithRule() (err error) {
-	spec := features.NewLocalSpec(l.task.Sim, l.settings.Without)
 	if l.layout = l.task.Features; l.layout == nil {
-		if l.layout, err = features.Compile(spec, nil); err != nil {
+		spec := features.NewLocalSpec(l.task.Sim, l.settings.Without)
+		if l.layout, err = l.task.Compile(spec, l.settings.ExtraFeatures); err != nil {
 			return err
 		}
 	}

@@ -50,13 +50,13 @@ func (r rule) with(changes rule) rule {
 // startingRules returns the weights of each rule that suits a spec. Features past its own, such as
 // a user's, get none.
 func startingRules(spec *features.Spec, inputs int) (all [][]float32) {
-	rules := []rule{packing}
+	rules, names := []rule{packing}, spec.Terms()
 	if spec.Local.Fleet {
 		rules = []rule{careful, exact, steady}
 	}
 	for _, r := range rules {
 		weights := make([]float32, inputs)
-		for i, name := range spec.Terms() {
+		for i, name := range names[:min(len(names), inputs)] {
 			cost, named := r[name]
 			if !named {
 				cost = r[name[:strings.LastIndex(name, "/")]]

@@ -109,11 +109,6 @@ func (w *Watcher) note(c *env.Cluster, slot env.Slot, class Class, independence 
 // units returns a time in ageUnits from the origin. A float32 has that to the minute for years.
 func (w *Watcher) units(t trace.Time) float32 { return float32(t-w.origin) / float32(ageUnit) }
 
-// lasts returns a VM's outlook, given the time of the last review in units.
-func (w *Watcher) lasts(vm *watched, reviewed float32) *Outlook {
-	return &w.outlooks[vm.class][ageStep(reviewed-vm.born)]
-}
-
 // independence returns how much of a VM's chance to stay is its own, beside so many of its batch.
 func independence(mates int) float32 { return 1 / float32(1+MateWeight*mates) }
 
@@ -223,9 +218,9 @@ func (w *Watcher) Newcomer(c *env.Cluster, r *env.Request) Prospects {
 }
 
 // Resident returns the prospects of a running VM.
-func (w *Watcher) Resident(_ *env.Cluster, slot env.Slot) Prospects {
-	vm := &w.vms[slot]
-	return Prospects{Class: vm.class, Lasts: *w.lasts(vm, w.units(w.review.At)), MatePM: -1}
+func (w *Watcher) Resident(c *env.Cluster, slot env.Slot) Prospects {
+	class, age := w.vms[slot].class, w.units(w.review.At)-w.units(c.VM(slot).Since)
+	return Prospects{Class: class, Lasts: w.outlooks[class][ageStep(age)], MatePM: -1}
 }
 
 // Survival returns the chance that a running VM is still running after a further time. Unlike an
@@ -241,7 +236,7 @@ func (w *Watcher) Staying(c *env.Cluster, pm int) (vms, cores Outlook) {
 	reviewed := w.units(w.review.At)
 	for slot := range c.Slots(pm) {
 		vm := &w.vms[slot]
-		lasts := w.lasts(vm, reviewed)
+		lasts := &w.outlooks[vm.class][ageStep(reviewed-vm.born)]
 		vms0 += lasts[0] * vm.independence
 		vms1 += lasts[1] * vm.independence
 		vms2 += lasts[2] * vm.independence
