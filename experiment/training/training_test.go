@@ -75,13 +75,14 @@ func TestTheSavedConfigRepeatsARunOnAnyCoresAndAnyTestSplit(t *testing.T) {
 
 func TestEveryLearnerResumesExactly(t *testing.T) {
 	for _, algorithm := range experiment.Builtin().Algorithms {
-		if algorithm.Only != nil {
-			continue
-		}
 		t.Run(algorithm.Name, func(t *testing.T) {
 			t.Parallel()
+			sets := []string{"agent=" + algorithm.Name}
+			if slices.Contains(algorithm.Only, "fleet") {
+				sets = append(sets, "env_args.allow_release=true", "env_args.fleet=true", "agent.requests=500")
+			}
 			// One round shows how many steps make a few of them.
-			probe := options(t, "", "agent="+algorithm.Name)
+			probe := options(t, "", sets...)
 			learner := envtest.Must(probe.Config.Agent.Settings.NewLearner(agents.Task{Sim: probe.Sim, Steps: 1}))(t)
 			probe.Config.Train.Steps = max(4*envtest.Must(learner.Learn())(t).Steps, 24_000)
 			whole, broken := probe, probe
