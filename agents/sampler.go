@@ -104,6 +104,9 @@ type Sampler struct {
 func (s *Sampler) begin() (err error) {
 	// First episodes of different lengths keep the environments out of step with each other.
 	length := s.core.Task.Sim.Scenario.Requests
+	if sim := s.core.Task.Sim; length == 0 && sim.Traits.Shuffled {
+		length = sim.Known().Len()
+	}
 	s.Envs, err = s.core.Task.Sim.NewVector(len(s.seeds), s.core.Reward, func(environment int) env.Episode {
 		s.seeds[environment], s.histories[environment] = s.Random.Uint64(), s.histories[environment][:0]
 		episode := s.core.Episode(NewRandom(s.seeds[environment], 0))

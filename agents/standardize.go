@@ -22,8 +22,9 @@ func (c *Core) measure(layout *features.Layout) (moments, error) {
 		if err != nil {
 			return moments{}, err
 		}
-		for stride := 1 + min(e.Remaining(), longest)/samples; !e.Done() && o.Placed < longest; {
-			if o.Placed%stride == 0 {
+		stride := 1 + min(e.Remaining(), longest)/samples
+		for step := 0; !e.Done() && step < longest; step++ {
+			if step%stride == 0 {
 				sample := layout.Features(&encoder.Encode([]*env.Observation{o}).Records)
 				for i := range sums {
 					for _, x := range sample.Row(i) {

@@ -43,7 +43,7 @@ row 'eval of a policy, PMs' 5 eval "${crowded[@]}" -policy run
 row 'eval -capacity, VMs' 125000 eval -config rejecting -capacity 1% -policy best-fit -trace @.csv
 row 'train for 1M steps, VMs' 125000 train -config recovering -trace @.csv "${brief[@]}"
 row 'train for 1M steps, PMs' 5 train "${crowded[@]}" "${brief[@]}"
-row 'train for 1M steps, replay buffer' 32768 train -config recovering -set agent.buffer_size=@ "${brief[@]}"
+row 'train for 1M steps, replay buffer' 32768 train -config recovering -agent schedq -set agent.buffer_size=@ "${brief[@]}"
 row 'train for 1M steps, width' 32 train -config recovering -set 'agent.hidden=[@]' "${brief[@]}"
 row 'view of two policies, PMs' 5 view "${crowded[@]}" -policy run -policy best-fit -out out.html
 row 'tasks, tasks' 100000 tasks -config sjf -format csv -set 'tasks=[{count: @, length: 1000}]'

@@ -13,7 +13,8 @@ import (
 var Algorithm = agents.Algorithm{Name: "dqn", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration: agents.Exploration{Temperature: 0.1, ExplorationFraction: 0.3}, AdvantageScale: 0.03,
+		Exploration:    agents.Exploration{Temperature: 0.05, StartEpsilon: 0.1, EndEpsilon: 0.02, ExplorationFraction: 0.3},
+		AdvantageScale: 0.03,
 	}
 	s.Gamma, s.NStep, s.Average = 0.98, 16, 0.1
 	return s

@@ -23,7 +23,7 @@ import (
 var Algorithm = agents.Algorithm{Name: "schedq", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration: agents.Exploration{Temperature: 0.1, StartEpsilon: 0.05, EndEpsilon: 0.01, ExplorationFraction: 0.3},
+		Exploration: agents.Exploration{Temperature: 0.03, StartEpsilon: 0.2, EndEpsilon: 0.03, ExplorationFraction: 0.3},
 		DeltaReward: 300, Guidance: 0.25, GuidanceSize: 65536,
 	}
 	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.99, 16, 20

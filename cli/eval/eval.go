@@ -17,7 +17,7 @@ func Command(registry experiment.Registry) cli.Command {
 	return cli.Command{
 		Name:    "eval",
 		Summary: "compare heuristics and trained policies on the same episodes",
-		Example: "vmsched eval -config recovering -policy pack-balance -policy runs/recovering-schedq-1\nvmsched eval -benchmark benchmark-quick",
+		Example: "vmsched eval -config recovering -policy pack-balance -policy runs/recovering-ppo-1\nvmsched eval -benchmark benchmark-quick",
 		Setup: func(flags *flag.FlagSet) cli.Action {
 			c := command{
 				registry:   registry,

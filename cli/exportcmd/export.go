@@ -19,7 +19,7 @@ import (
 var Command = cli.Command{
 	Name:    "export",
 	Summary: "write a trained policy as an ONNX model, features and masking included",
-	Example: "vmsched export -policy runs/recovering-schedq-1 -out policy.onnx",
+	Example: "vmsched export -policy runs/recovering-ppo-1 -out policy.onnx",
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		source := flags.String("policy", "", "a policy `file` or a run directory")
 		out := flags.String("out", "policy.onnx", "the `file` to write")

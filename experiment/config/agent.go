@@ -9,7 +9,7 @@ import (
 	"github.com/vmsched/vmsched/internal/settings"
 )
 
-const defaultAgent = "schedq"
+const defaultAgent = "ppo"
 
 // Agent names a learner and holds its settings.
 type Agent struct {
