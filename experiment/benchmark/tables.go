@@ -67,6 +67,10 @@ func (r *Results) overview() *table.Table {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s: %s. %s", s.name, s.measure, s.measure.Direction()))
 		traces = appendNew(traces, s.sim.Trace.Label())
 		for _, note := range s.sim.Notes() {
+			lacks := func(other *standing) bool { return !slices.Contains(other.sim.Notes(), note) }
+			if slices.ContainsFunc(r.standings, lacks) {
+				note = s.name + ": " + note
+			}
 			warnings = appendNew(warnings, note)
 		}
 		for _, row := range s.rows {
@@ -170,7 +174,8 @@ func (s *standing) table() *table.Table {
 		cells := []any{s.name, r.name, r.score.Value, low, high, math.Abs(r.score.Value - s.bound)}
 		for _, v := range rivals {
 			cell := v.cell(r)
-			if cells = append(cells, cell); v.shown && math.IsNaN(cell.Low) {
+			cells = append(cells, cell)
+			if v.shown && math.IsNaN(cell.Low) {
 				t.Notes = appendNew(t.Notes, s.report.WhyNoInterval())
 			}
 		}

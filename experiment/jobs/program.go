@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+
 	"github.com/vmsched/vmsched"
 	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/training"
