@@ -84,8 +84,8 @@ func (t *Trainer) handle(ctx context.Context, data []byte, store *queue.Store) (
 		return nil, errors.New(err.Error()) // a file that the config names and the job lacks is not this machine's fault
 	}
 	for _, file := range c.Files() {
-		if name, _ := filepath.Rel(in.dir, *file); s.Inputs[filepath.ToSlash(name)] == "" {
-			return nil, fmt.Errorf("the job lacks its file %s", name)
+		if _, err := os.Stat(*file); err != nil {
+			return nil, fmt.Errorf("the job lacks its file %s", filepath.Base(*file))
 		}
 	}
 	dir, err := os.MkdirTemp(t.Dir, "run-")
