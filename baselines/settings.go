@@ -43,10 +43,10 @@ type Scheduler interface {
 	Configuration() string
 }
 
-// Scheduler returns the setting of the named rule, or nil if it copies no real scheduler.
+// Scheduler returns a pointer to the setting of the named rule, or nil if it copies no real scheduler.
 func (s *Settings) Scheduler(name string) Scheduler {
 	return map[string]Scheduler{
-		"k8s-default": s.K8sDefault, "k8s-most-allocated": s.K8sMostAllocated, "nova-default": s.NovaDefault, "nova-pack": s.NovaPack,
+		"k8s-default": &s.K8sDefault, "k8s-most-allocated": &s.K8sMostAllocated, "nova-default": &s.NovaDefault, "nova-pack": &s.NovaPack,
 	}[name]
 }
 

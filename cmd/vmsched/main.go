@@ -3,6 +3,7 @@ package main
 
 import (
 	"github.com/vmsched/vmsched/cli"
+	"github.com/vmsched/vmsched/cli/advisecmd"
 	"github.com/vmsched/vmsched/cli/eval"
 	"github.com/vmsched/vmsched/cli/exportcmd"
 	"github.com/vmsched/vmsched/cli/gymcmd"
@@ -30,6 +31,7 @@ func command(registry experiment.Registry) cli.Command {
 		Commands: []cli.Command{
 			train.Command(registry),
 			eval.Command(registry),
+			advisecmd.Command(registry),
 			viewcmd.Command(registry),
 			plancmd.Command(registry),
 			exportcmd.Command,

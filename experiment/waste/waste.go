@@ -1,8 +1,9 @@
 // Package waste says why a fleet has more PMs on than its bound.
 //
-// The excess is free room on PMs that are on, in the resource that is most in demand. The room on a node
-// is stranded for the share of the demand that does not fit there. The rest is pinned: requests could
-// use it, but the PM's own VMs keep it on meanwhile, and the oldest of them is held to account.
+// The excess is free room on PMs that are on, in the resource that is most in demand. Room on a node is
+// stranded where another resource would run out first, and for the share of the demand that does not fit
+// there at all. The rest is pinned: requests could use it, but the PM's own VMs keep it on meanwhile, and
+// the oldest of them is held to account.
 package waste
 
 import (
@@ -17,7 +18,7 @@ import (
 // Waste is a number of PMs beyond the bound, by cause.
 type Waste struct {
 	Stranded, Pinned float64
-	// The parts of each, largest first: by the flavour that does not fit, and by that of a PM's oldest VM.
+	// The parts of each, largest first: by the flavour that cannot use the room, and by that of a PM's oldest VM.
 	StrandedFor, PinnedBy []Part
 }
 
@@ -30,13 +31,29 @@ type Part struct {
 // Meter measures the waste in a simulator's clusters. Goroutines may share it.
 type Meter struct {
 	sim    *env.Simulator
-	demand []env.Flavor
+	demand []env.Flavor // the shares add up to 1
+	// By resource: what a request asks for on average, and the share of the requests that ask for any.
+	mean, needed [trace.Resources]float64
 }
 
 // NewMeter returns a meter that takes the commonest requests of the training split for the demand.
 func NewMeter(sim *env.Simulator) *Meter {
 	const requests = 64
-	return &Meter{sim, sim.CommonRequests(requests)}
+	m, total := &Meter{sim: sim, demand: sim.CommonRequests(requests)}, 0.0
+	for _, flavor := range m.demand {
+		total += flavor.Share
+	}
+	for i := range m.demand {
+		flavor := &m.demand[i]
+		flavor.Share /= total
+		for r, amount := range flavor.Size {
+			m.mean[r] += flavor.Share * amount.Float()
+			if amount > 0 {
+				m.needed[r] += flavor.Share
+			}
+		}
+	}
+	return m
 }
 
 // Measure returns the waste in a cluster, which adds up to its PMs on less the bound.
@@ -97,7 +114,7 @@ func (m *Meter) add(sum tally, c *env.Cluster, weight float64) {
 		return
 	}
 	resource := scarcest(c)
-	shares, misfit, pinned := m.shares(resource), make([]float64, len(m.demand)), map[trace.Vector]float64{}
+	stranded, pinned := make([]float64, len(m.demand)), map[trace.Vector]float64{}
 	var allRoom float64
 	for action := range c.Actions() {
 		pm, room := c.PM(action), c.Free(action)[resource].Float()
@@ -105,11 +122,14 @@ func (m *Meter) add(sum tally, c *env.Cluster, weight float64) {
 			continue
 		}
 		allRoom += room
-		usable := room
+		fillable, limit := m.fillable(c.Free(action), resource)
+		usable := fillable
 		for i := range m.demand {
+			stranded[i] += (room - fillable) * m.share(i, limit)
 			if !fits(c, action, &m.demand[i].Request) {
-				misfit[i] += room * shares[i]
-				usable -= room * shares[i]
+				misfit := fillable * m.share(i, resource)
+				stranded[i] += misfit
+				usable -= misfit
 			}
 		}
 		pinned[oldest(c, pm)] += usable
@@ -118,7 +138,7 @@ func (m *Meter) add(sum tally, c *env.Cluster, weight float64) {
 		return
 	}
 	scale := weight * excess / allRoom
-	for i, room := range misfit {
+	for i, room := range stranded {
 		sum.stranded[m.demand[i].Size] += room * scale
 	}
 	for size, room := range pinned {
@@ -126,17 +146,22 @@ func (m *Meter) add(sum tally, c *env.Cluster, weight float64) {
 	}
 }
 
-// shares returns each request's share of the demand for a resource.
-func (m *Meter) shares(resource int) []float64 {
-	shares, total := make([]float64, len(m.demand)), 0.0
-	for i, flavor := range m.demand {
-		shares[i] = flavor.Share * flavor.Size[resource].Float()
-		total += shares[i]
+// fillable returns how much of a resource the demand could take from a node before another runs out, and
+// which that is. It counts only resources that nearly every request needs; the others get by without.
+func (m *Meter) fillable(free *trace.Vector, resource int) (amount float64, limit int) {
+	const nearlyAll = 0.9
+	amount, limit = free[resource].Float(), resource
+	for r, mean := range m.mean {
+		if filled := max(free[r], 0).Float() / mean * m.mean[resource]; r != resource && m.needed[r] > nearlyAll && filled < amount {
+			amount, limit = filled, r
+		}
 	}
-	for i := range shares {
-		shares[i] /= cmp.Or(total, 1)
-	}
-	return shares
+	return amount, limit
+}
+
+// share returns the i-th request's share of the demand for a resource.
+func (m *Meter) share(i, resource int) float64 {
+	return m.demand[i].Share * m.demand[i].Size[resource].Float() / cmp.Or(m.mean[resource], 1)
 }
 
 // scarcest returns the resource of which the PMs that are on have the largest share allocated.

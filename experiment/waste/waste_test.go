@@ -43,6 +43,19 @@ func TestRoomIsStrandedForTheDemandThatDoesNotFitAndElsePinnedByTheOldestVM(t *t
 	}
 }
 
+func TestCoresWithoutMemoryAreStranded(t *testing.T) {
+	sim := fleet(t, 1, 1) // the demand takes a GB with each core
+	c := envtest.Must(env.NewCluster(sim.Scenario.Layout))(t)
+	c.Grow(2)
+	for pm, mem := range []float64{99, 1, 1} {
+		envtest.Must(c.Start(pm, new(c.Layout().Request(trace.Size(4, mem))), pm))(t)
+	}
+	// Of the 12 free cores, the first PM has 4, and memory for one of them.
+	if got := waste.NewMeter(sim).Measure(c); !near(got.Stranded, 3./12) || !near(got.Pinned, 9./12) {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestTheAverageAddsUpToTheShortfall(t *testing.T) {
 	for cores, stranded := range map[float64]float64{5: 1, 1: 0} {
 		sim, episode := fleet(t, 16, cores), env.Episode{Start: 40}
