@@ -9,6 +9,7 @@ import (
 	"github.com/vmsched/vmsched/internal/kernel"
 	"github.com/vmsched/vmsched/policy/features"
 	"github.com/vmsched/vmsched/policy/mlp"
+	"github.com/vmsched/vmsched/policy/moves"
 )
 
 // Actor acts as a Policy does, on one goroutine. The network's parameters may change between calls,
@@ -23,6 +24,7 @@ type Actor struct {
 	scores  []float32
 	one     [1]*env.Observation
 	pms     []int32 // those to score
+	mover   moves.Mover
 }
 
 // NewActor returns an actor.

@@ -18,7 +18,7 @@ const (
 	maxFileSize    = 1 << 30
 )
 
-// Version 2 adds local features with their model of lifetimes, and always has a checksum.
+// Version 2 adds local features with their model of lifetimes and weights for moves, and always has a checksum.
 // A policy is written in the lowest version that holds it.
 const (
 	firstVersion  = "1"
@@ -59,6 +59,9 @@ func (p *Policy) file() safetensors.File {
 		if local.Fleet {
 			local.Lifetimes.Store(file.Tensors)
 		}
+	}
+	if p.Moves != nil {
+		file.Tensors[movesTensor] = safetensors.Floats(p.Moves[:], len(p.Moves))
 	}
 	return file
 }
@@ -126,5 +129,8 @@ func decode(file safetensors.File, fileSize int) (*Policy, error) {
 	}
 	p := New(layout, network)
 	p.Info = d.Info
+	if p.Moves, err = decodeMoves(file, layout); err != nil {
+		return nil, err
+	}
 	return p, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/policy/features"
 	"github.com/vmsched/vmsched/policy/mlp"
+	"github.com/vmsched/vmsched/policy/moves"
 )
 
 // ErrNoRoom is returned for a VM that fits nowhere.
@@ -29,6 +30,7 @@ type Policy struct {
 	Info    Info
 	Layout  *features.Layout
 	Network *mlp.Network
+	Moves   *moves.Weights // nil unless it has learned which VMs to move
 
 	actors sync.Pool
 }

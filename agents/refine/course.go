@@ -155,6 +155,9 @@ func (r *run) play(p env.Policy) (loss float64, steps int, err error) {
 		r.model.Rehearse(o.Cluster, r.classes)
 	}
 	for ; !e.Done(); steps++ {
+		if err := e.LetMove(p); err != nil {
+			return 0, 0, err
+		}
 		if _, err := e.Step(p.Place(o)); err != nil {
 			return 0, 0, err
 		}

@@ -50,7 +50,7 @@ type learner struct {
 	layout   *features.Layout
 	course   *course
 
-	weights    []float32 // of the features in the score
+	weights    []float32 // of the features in the score, and then those for moves if there is a budget
 	scales     []float32 // of each weight's perturbations
 	steps      int64
 	generation uint64
@@ -87,7 +87,7 @@ func (l *learner) beginWithRule() (err error) {
 		}
 	}
 	l.course = newCourse(l.task.Sim, l.layout)
-	rules := startingRules(&l.layout.Spec, l.layout.Inputs)
+	rules := l.withMoves(startingRules(&l.layout.Spec, l.layout.Inputs)...)
 	losses, _, err := l.judge(l.course.whole(), rules)
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func (l *learner) beginWithPolicy() error {
 		return errors.New("it can continue only from a policy of its own")
 	}
 	weights, _ := init.Network.Layer(0)
-	l.layout, l.weights, l.course = init.Layout, slices.Clone(weights), newCourse(l.task.Sim, init.Layout)
+	l.layout, l.weights, l.course = init.Layout, l.withMoves(weights)[0], newCourse(l.task.Sim, init.Layout)
 	return nil
 }
 
@@ -116,7 +116,7 @@ func (l *learner) judge(r *run, candidates [][]float32) (losses []float64, steps
 	losses = make([]float64, len(candidates))
 	played, errs := make([]int, len(candidates)), make([]error, len(candidates))
 	parallel.For(len(candidates), func(i int) {
-		losses[i], played[i], errs[i] = r.play(policy.NewActor(l.layout, network(candidates[i])))
+		losses[i], played[i], errs[i] = r.play(l.actor(candidates[i]))
 	})
 	for _, n := range played {
 		steps += int64(max(n, 1))
@@ -171,7 +171,12 @@ func merit(losses []float64, loss float64) float32 {
 	return float32(lead) / float32(len(losses)-1)
 }
 
-func (l *learner) Policy() *policy.Policy { return policy.New(l.layout, network(l.weights)) }
+func (l *learner) Policy() *policy.Policy {
+	placing, moving := l.split(l.weights)
+	p := policy.New(l.layout, network(placing))
+	p.Moves = moving
+	return p
+}
 
 func (l *learner) Sync(a agents.Archive) {
 	a.Sync("steps", &l.steps)

@@ -1,0 +1,46 @@
+package refine
+
+import (
+	"slices"
+
+	"github.com/vmsched/vmsched/policy"
+	"github.com/vmsched/vmsched/policy/moves"
+)
+
+// firstMoves returns the weights for moves that training may start from.
+func (l *learner) firstMoves() []moves.Weights {
+	if init := l.task.Init; init != nil && init.Moves != nil {
+		return []moves.Weights{*init.Moves}
+	}
+	return moves.Starts()
+}
+
+// withMoves returns ways to start all that is to be learned: weights for placing and, if there is a budget,
+// those for moves after them.
+func (l *learner) withMoves(placings ...[]float32) (starts [][]float32) {
+	for _, placing := range placings {
+		if l.task.Sim.Scenario.MoveBudget() == 0 {
+			starts = append(starts, slices.Clone(placing))
+			continue
+		}
+		for _, moving := range l.firstMoves() {
+			starts = append(starts, slices.Concat(placing, moving[:]))
+		}
+	}
+	return starts
+}
+
+// split parts what withMoves has joined. A fleet's policy that learns no moves keeps the first ones.
+func (l *learner) split(weights []float32) (placing []float32, moving *moves.Weights) {
+	placing, learned := weights[:l.layout.Inputs], weights[l.layout.Inputs:]
+	if l.layout.Local.Fleet {
+		moving = new(l.firstMoves()[0])
+		copy(moving[:], learned)
+	}
+	return placing, moving
+}
+
+func (l *learner) actor(weights []float32) *policy.Actor {
+	placing, moving := l.split(weights)
+	return policy.NewActor(l.layout, network(placing)).MoveBy(moving)
+}
