@@ -24,6 +24,7 @@ import (
 // questions holds the flags that ask for another table than the usual comparison.
 type questions struct {
 	capacity   *float64
+	budgets    []float64
 	plot       string
 	exhaustive int
 	byFlavor   bool
@@ -42,19 +43,24 @@ func newQuestions(flags *flag.FlagSet) *questions {
 		}
 		return nil
 	})
-	flags.StringVar(&q.plot, "plot", "", "with -capacity, draw the losses against the number of PMs into this .png, .svg or .pdf `file`")
+	flags.Func("budgets", "in a fleet, compare the waste at these `moves` for each request, such as 0,0.003,0.01,0.03", q.addBudgets)
+	flags.StringVar(&q.plot, "plot", "", "draw the answer to -capacity or -budgets into this .png, .svg or .pdf `file`")
 	flags.BoolVar(&q.byFlavor, "by-flavor", false, "where VMs are rejected, print only the rejection rate of each flavour")
 	flags.IntVar(&q.exhaustive, "exhaustive", 0, "compare each policy's energy with the best placement of batches of this many `VMs`")
 	return q
 }
 
-func (q *questions) asked() bool { return q.capacity != nil || q.plot != "" || q.exhaustive != 0 }
+func (q *questions) asked() bool {
+	return q.capacity != nil || q.budgets != nil || q.plot != "" || q.exhaustive != 0
+}
 
 func (c command) answer(ctx context.Context, console cli.Console, settings *config.Config, sim *env.Simulator, named []experiment.Named) (err error) {
 	q := c.questions
 	switch {
+	case q.budgets != nil:
+		return c.compareBudgets(ctx, console, settings, sim, named)
 	case q.plot != "" && q.capacity == nil:
-		return errors.New("-plot needs -capacity")
+		return errors.New("-plot needs -capacity or -budgets")
 	case q.byFlavor || *c.perEpisode+*c.placements != "" || q.capacity != nil && q.exhaustive != 0:
 		return errors.New("-capacity and -exhaustive go neither with each other nor with -by-flavor, -per-episode or -placements")
 	}
