@@ -11,6 +11,7 @@ import (
 
 	"github.com/vmsched/vmsched/internal/envtest"
 	"github.com/vmsched/vmsched/internal/kubetest"
+	"github.com/vmsched/vmsched/serve"
 )
 
 // rig is a control plane with 64-core nodes, and serve with just the rights that it asks for.
@@ -40,22 +41,29 @@ func (r *rig) burst(pods int) {
 }
 
 func TestABurstEndsOnTheFewestNodes(t *testing.T) {
-	for name, edit := range map[string]*strings.Replacer{
-		"as printed":       strings.NewReplacer(),
-		"with whole nodes": strings.NewReplacer("nodeCacheCapable: true", "filterVerb: filter", "prioritize/best", "prioritize"),
+	cert, key := serve.SelfSigned(t)
+	const folder = "/etc/kubernetes/vmsched/"
+	for name, test := range map[string]struct{ flags, edits []string }{
+		"as printed":       {},
+		"with whole nodes": {edits: []string{"nodeCacheCapable: true", "filterVerb: filter", "prioritize/best", "prioritize"}},
+		"with certificates": {
+			flags: []string{"-tls-cert", cert, "-tls-key", key, "-client-ca", cert},
+			edits: []string{folder + "ca.crt", cert, folder + "client.crt", cert, folder + "client.key", key},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, 120, "-policy", "best-fit")
+			r := newRig(t, 120, append(test.flags, "-policy", "best-fit")...)
 			r.burst(300) // all are waiting, so no call waits for the binding before it
-			r.Schedule(edit.Replace(r.service.schedulerConfiguration()))
-			if nodes := distinct(r.bindings.Await(300)); nodes != 38 {
+			r.Schedule(strings.NewReplacer(test.edits...).Replace(r.service.schedulerConfiguration()))
+			nodeOf := r.bindings.Await(300)
+			if nodes := distinct(nodeOf); nodes != 38 {
 				t.Errorf("300 pods are on %d nodes", nodes)
 			}
 			r.service.awaitPods(300)
 			if on, followed := r.service.metric("vmsched_nodes_on"), r.service.metric(`vmsched_bindings_total{result="chosen"}`); on != 38 || followed != 300 {
 				t.Errorf("the metrics have %g nodes on and %g picks followed", on, followed)
 			}
-			if text := r.service.get("/explain?pod=default/pod-299"); !strings.Contains(text, `"bound_to": "node-037"`) {
+			if text := r.service.get("/explain?pod=default/pod-299"); !strings.Contains(text, fmt.Sprintf(`"bound_to": %q`, nodeOf["pod-299"])) {
 				t.Error(text)
 			}
 		})

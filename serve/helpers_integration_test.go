@@ -3,12 +3,15 @@
 package serve_test
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -62,14 +65,22 @@ func write(t testing.TB, name, text string) string {
 // service is `vmsched serve` as a process.
 type service struct {
 	*kubetest.Process
-	t       testing.TB
-	address string
-	args    []string
+	t      testing.TB
+	url    string
+	client http.Client
+	args   []string
 }
 
+// startService returns one that is healthy. If it has a certificate, that is the client's too.
 func startService(t testing.TB, args ...string) *service {
-	s := &service{t: t, address: "127.0.0.1:" + kubetest.FreePort(t)}
-	s.args = append([]string{"serve", "-listen", s.address}, args...)
+	address := "127.0.0.1:" + kubetest.FreePort(t)
+	s := &service{t: t, url: "http://" + address, args: append([]string{"serve", "-listen", address}, args...)}
+	if at := slices.Index(args, "-tls-cert"); at >= 0 {
+		pair := envtest.Must(tls.LoadX509KeyPair(args[at+1], args[slices.Index(args, "-tls-key")+1]))(t)
+		security := &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool()}
+		security.RootCAs.AddCert(pair.Leaf)
+		s.url, s.client.Transport = "https://"+address, &http.Transport{TLSClientConfig: security}
+	}
 	s.start()
 	return s
 }
@@ -84,7 +95,7 @@ func (s *service) start() {
 
 // get returns the body of an answer, or "" if there is none.
 func (s *service) get(path string) string {
-	response, err := http.Get("http://" + s.address + path)
+	response, err := s.client.Get(s.url + path)
 	if err != nil {
 		return ""
 	}

@@ -99,9 +99,9 @@ func TestTheWeigherDecidesUnderNovasHandlerAndFailsOpen(t *testing.T) {
 	conf := fmt.Sprintf(`[filter_scheduler]
 weight_classes = nova.scheduler.weights.all_weighers,vmsched_weigher.VmschedWeigher
 [vmsched]
-url = http://%s
+url = %s
 token = %s
-`, server.address, token)
+`, server.url, token)
 	cases, _ := novaCases(t, baselines.DefaultSettings().NovaDefault.Policy(), 100)
 	alone, overruled := weigh(t, "", cases), 0
 	top := func(weights map[string]float64) string {
