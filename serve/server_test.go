@@ -184,7 +184,10 @@ func TestAChangingClusterGivesThePicksOfAFreshList(t *testing.T) {
 
 func TestEveryKindOfPolicyPicksAnOfferedNode(t *testing.T) {
 	sim := policytest.Uniform(t, 30)
-	policies := map[string]env.Policy{}
+	policies := map[string]env.Policy{
+		"fleet":   policytest.UntrainedLocal(t, policytest.Constrained(t, 1, true)),
+		"packing": policytest.UntrainedLocal(t, policytest.Constrained(t, 1, false)),
+	}
 	for _, h := range baselines.All() {
 		policies[h.Name] = envtest.Must(h.New(sim))(t)
 	}
@@ -327,8 +330,11 @@ func TestTrainingAndActingDoNotLinkKubernetesClients(t *testing.T) {
 
 // BenchmarkPrioritize times calls over loopback that offer all of 5,000 nodes, which hold 100,000 pods of 192 sizes.
 func BenchmarkPrioritize(b *testing.B) {
-	sim := policytest.Uniform(b, 5)
-	for name, p := range map[string]env.Policy{"best-fit": baselines.BestFit, "network": policytest.Untrained(b, sim, policytest.Shared)} {
+	for name, p := range map[string]env.Policy{
+		"best-fit":       baselines.BestFit,
+		"fleet-policy":   policytest.UntrainedLocal(b, policytest.Constrained(b, 1, true)),
+		"shared-network": policytest.Untrained(b, policytest.Uniform(b, 5), policytest.Shared),
+	} {
 		b.Run(name, func(b *testing.B) {
 			rng, pods := rand.New(rand.NewPCG(1, 1)), make([]kube.Pod, 100_000)
 			cores := func() float64 { return float64(1+rng.IntN(192)) / 40 }
