@@ -31,7 +31,11 @@ type Ranking struct {
 }
 
 // rankedPMs is the most ranks that a Ranking keeps for one cluster, over all kinds of request.
-const rankedPMs = 1 << 22
+// A mirror lives long and meets any number of kinds, so it keeps fewer.
+const (
+	rankedPMs   = 1 << 22
+	mirroredPMs = 1 << 20
+)
 
 // standings holds a Ranking's tournaments on one cluster.
 type standings struct {
@@ -54,7 +58,7 @@ func (r *Ranking) Best(o *Observation) Rank {
 	s := Attached(c, r, func() *standings { return &standings{byKind: map[unique.Handle[kind]]*tournament{}} })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t := s.tournament(o.Request.kind, c.PMs())
+	t := s.tournament(o.Request.kind, c)
 	// Past a number of changes, playing the whole tournament again is quicker than following each.
 	changes, most := 0, len(t.ranks)/8
 	for pm := range c.Changed(&t.cursor) {
@@ -81,10 +85,14 @@ func (r *Ranking) rank(o *Observation, pm int) Rank {
 	return r.Of(o, pm)
 }
 
-// tournament returns that of a kind of request, with room for the given number of PMs.
-func (s *standings) tournament(k unique.Handle[kind], pms int) *tournament {
+// tournament returns that of a kind of request, with room for c's PMs.
+func (s *standings) tournament(k unique.Handle[kind], c *Cluster) *tournament {
+	pms, most := c.PMs(), rankedPMs
+	if c.elastic.mirror {
+		most = mirroredPMs
+	}
 	t := s.byKind[k]
-	if t == nil && len(s.byKind)*pms > rankedPMs {
+	if t == nil && len(s.byKind)*pms > most {
 		for other, evicted := range s.byKind { // any one will do, and no decision depends on which
 			delete(s.byKind, other)
 			t, s.byKind[k] = evicted, evicted

@@ -32,6 +32,9 @@ func Import(hostsPath, instancesPath string) (*inventory.Import, error) {
 		return nil, err
 	}
 	i.Warnings = i.Settle()
+	if i.sharedDisk {
+		i.Warnings = append(i.Warnings, "some host has no disk of its own, so instances take none")
+	}
 	if i.shelved > 0 {
 		i.Warnings = append(i.Warnings, fmt.Sprintf("instances that are on no host, such as shelved ones, and are left out: %d", i.shelved))
 	}
@@ -84,6 +87,14 @@ func number(s *sheet.Reader, c sheet.Column) float64 {
 	return x
 }
 
+// size is number, but CPU and memory must be given.
+func size(s *sheet.Reader, c sheet.Column, resource int) float64 {
+	if resource <= trace.Mem && text(s, c) == "" {
+		s.Fail(c, "the amount is missing")
+	}
+	return number(s, c)
+}
+
 func date(s *sheet.Reader, c sheet.Column) time.Time {
 	t, ok := s.Date(c)
 	if !ok {
@@ -106,7 +117,7 @@ func (i *importer) hosts(s *sheet.Reader) {
 		}
 		names[h.Name] = true
 		for _, r := range resources {
-			h.Size[r.position] = trace.Amount(number(s, total[r.position]) / r.per)
+			h.Size[r.position] = trace.Amount(size(s, total[r.position], r.position) / r.per)
 			h.Reserved[r.position] = trace.Amount(number(s, reserved[r.position]) / r.per)
 			h.Overcommit[r.position] = number(s, ratio[r.position])
 		}
@@ -118,12 +129,12 @@ func (i *importer) hosts(s *sheet.Reader) {
 func (i *importer) instances(s *sheet.Reader) {
 	id, node, created, deleted := s.Column("uuid"), s.Column("node"), s.Column("created_at"), s.Column("deleted_at")
 	project, group, policy, rules := s.Column("project_id"), s.Column("server_group"), s.Column("policy"), s.Column("rules")
-	var size [trace.Extra]sheet.Column
+	var amount [trace.Extra]sheet.Column
 	for _, r := range resources {
-		size[r.position] = s.Column(r.column)
+		amount[r.position] = s.Column(r.column)
 	}
 	if i.sharedDisk {
-		size[trace.Disk] = sheet.Absent
+		amount[trace.Disk] = sheet.Absent
 	}
 	for s.Next() {
 		vm := inventory.VM{ID: text(s, id), Name: text(s, id), Host: text(s, node), Start: date(s, created)}
@@ -137,7 +148,7 @@ func (i *importer) instances(s *sheet.Reader) {
 			continue
 		}
 		for _, r := range resources {
-			vm.Size[r.position] = trace.Amount(number(s, size[r.position]) / r.per)
+			vm.Size[r.position] = trace.Amount(size(s, amount[r.position], r.position) / r.per)
 		}
 		vm.Terms.Group = cmp.Or(text(s, group), text(s, project))
 		switch text(s, policy) {
@@ -173,7 +184,7 @@ func serversPerHost(s *sheet.Reader, c sheet.Column) int {
 		Limit json.Number `json:"max_server_per_host"` // Nova stores it as text
 	}
 	if err := json.Unmarshal([]byte(cmp.Or(text(s, c), "{}")), &rules); err != nil {
-		s.Fail(c, "%v", err)
+		s.Fail(c, "%.40q is not the JSON of a group's rules", s.Cell(c))
 	}
 	limit, _ := rules.Limit.Int64() // 0 if there is none
 	return max(int(limit), 1)
