@@ -144,10 +144,7 @@ func (f *ConfigFlags) Tell(console Console, readings ...trace.Reading) {
 // they go to standard error with the caveats.
 func (c Console) Report(report *evaluation.Report, settings *config.Config, format table.Format, closing ...string) error {
 	t := report.Table()
-	if settings.Prices.Illustrative() && !slices.Contains(report.Sim.Traits.Unshown, "income") {
-		t.Notes = append(t.Notes, "Income is at illustrative prices.")
-	}
-	t.Notes = append(t.Notes, closing...)
+	t.Notes = slices.Concat(t.Notes, PriceNotes(settings, report.Sim), closing)
 	if format == table.CSV {
 		c.Warn(report.Caveats()...)
 		for _, sentence := range closing {
@@ -155,4 +152,12 @@ func (c Console) Report(report *evaluation.Report, settings *config.Config, form
 		}
 	}
 	return t.Write(c.Out, format)
+}
+
+// PriceNotes returns the note that results need if they show an income at made-up prices.
+func PriceNotes(settings *config.Config, sim *env.Simulator) []string {
+	if !settings.Prices.Illustrative() || slices.Contains(sim.Traits.Unshown, "income") {
+		return nil
+	}
+	return []string{"Income is at illustrative prices."}
 }

@@ -58,8 +58,8 @@ func (r *Replay) Worst() env.Episode { return r.spread.worst()[0] }
 func (r *Replay) EpisodeAt(start, requests int) env.Episode {
 	found := env.Episode{Start: start, Requests: requests}
 	for _, episode := range r.suite.Episodes {
-		// A later window of a fleet has the same past.
-		if episode.From != nil && episode.From.VM() <= start {
+		// Another window of a fleet goes on from the same past, or is refused if it comes before that.
+		if episode.From != nil && (found.From == nil || episode.From.VM() <= start) {
 			found.From = episode.From
 		}
 		if episode.Start == start {

@@ -13,7 +13,6 @@ import (
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/internal/table"
 	"github.com/vmsched/vmsched/planner"
 )
@@ -114,20 +113,10 @@ func (c *command) run(ctx context.Context, console cli.Console, _ []string) erro
 // read returns a report that has the state, and completes the goal.
 func (c *command) read(console cli.Console) (*report, error) {
 	c.config.Guard(nil, cli.Output{Flag: "out", Path: c.out})
-	settings, err := c.config.Config(c.registry)
+	_, state, err := c.config.LoadState(c.registry, console)
 	if err != nil {
 		return nil, err
 	}
-	state, err := settings.ReadState()
-	switch {
-	case err != nil:
-		return nil, err
-	case state == nil:
-		return nil, errors.New("give -state, a CSV file with a row for each running VM; -h lists the flags")
-	case !c.describesPMs(&settings.Cluster):
-		return nil, errors.New("say how large the PMs are: give -nodes, -config, or -set CPU=... -set MEM=... for one NUMA node")
-	}
-	c.config.Tell(console, append(settings.Cluster.Readings(), state.Reading)...)
 	for _, list := range *c.drain {
 		pms, err := state.FindPMs(strings.Split(strings.ReplaceAll(list, ", ", ","), ","))
 		if err != nil {
@@ -137,10 +126,4 @@ func (c *command) read(console cli.Console) (*report, error) {
 	}
 	cluster, err := state.Cluster()
 	return &report{state: state, cluster: cluster}, err
-}
-
-// describesPMs reports whether the user has given the PMs a size. A plan for the default one would mislead.
-func (c *command) describesPMs(cluster *config.Cluster) bool {
-	usual := config.Default().Cluster
-	return len(*c.config.Configs) > 0 || len(cluster.Groups) > 0 || cluster.CPU != usual.CPU || cluster.Mem != usual.Mem
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/config"
 	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/atomicfile"
 	"github.com/vmsched/vmsched/view"
@@ -25,14 +26,17 @@ const worst = "worst" // a value of -start
 func Command(registry experiment.Registry) cli.Command {
 	return cli.Command{
 		Name:    "view",
-		Summary: "replay an episode under one or more policies, or compare training runs, in a browser",
+		Summary: "replay an episode under one or more policies, show a plan, or compare training runs, in a browser",
 		Args:    "[RUNS_DIRECTORY]...",
-		Example: "vmsched view -config recovering -policy pack-balance -policy best-fit -out page.html\nvmsched view runs/",
+		Example: "vmsched view -config recovering -policy pack-balance -policy best-fit -out page.html\n" +
+			"vmsched view -config fleet -policy first-fit -policy best-fit\n" +
+			"vmsched view -config fleet -state vms.csv -plan plan.csv\nvmsched view runs/",
 		Setup: func(flags *flag.FlagSet) cli.Action {
 			c := &command{registry: registry, flags: flags, config: cli.NewConfigFlags(flags)}
 			c.policies = cli.Repeated(flags, "policy", "a heuristic's `name`, a policy file or a run directory; may be repeated")
 			c.config.Shortcut("episodes", "eval.file", "a CSV `file` of the episodes to show the spread over (default: the test split)")
 			c.config.Shortcut("state", "cluster_args.state.path", "a CSV `file` of running VMs: the past of a fleet's window, or the cluster that -plan changes")
+			flags.StringVar(&c.plan, "plan", "", "show the cluster of -state before and after the moves in this CSV `file`")
 			flags.Func("start", "the `number` of the episode's first VM, or \"worst\" for the first policy's worst episode (default: the first episode)", c.setStart)
 			flags.BoolVar(&c.noSpread, "no-spread", false, "play only the one episode")
 			flags.BoolVar(&c.fullSpread, "full-spread", false, "play every episode for the spread (default: a sample, where they are long and the cluster is large)")
@@ -52,6 +56,7 @@ type command struct {
 	worst      bool
 	noSpread   bool
 	fullSpread bool
+	plan       string
 	out        string
 	port       int
 }
@@ -79,8 +84,10 @@ func (c *command) run(ctx context.Context, console cli.Console, directories []st
 		return errors.New("give -full-spread or -no-spread, not both")
 	case len(directories) > 0:
 		return c.showRuns(ctx, console, directories)
+	case c.plan != "":
+		return c.showPlan(ctx, console)
 	case len(*c.policies) == 0:
-		return errors.New("name a policy to replay with -policy, or a directory of runs to compare; -h has examples")
+		return errors.New("name a policy to replay with -policy, a plan with -plan, or a directory of runs to compare; -h has examples")
 	}
 	return c.showEpisode(ctx, console)
 }
@@ -104,6 +111,27 @@ func (c *command) showRuns(ctx context.Context, console cli.Console, directories
 	return c.deliver(ctx, console, runs.WritePage, runs.Handler())
 }
 
+func (c *command) showPlan(ctx context.Context, console cli.Console) (err error) {
+	c.flags.Visit(func(f *flag.Flag) {
+		if slices.Contains([]string{"policy", "episodes", "start", "no-spread", "full-spread"}, f.Name) {
+			err = fmt.Errorf("-%s is for replaying an episode, and does not go with -plan", f.Name)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	c.config.Guard([]string{c.plan}, cli.Output{Flag: "out", Path: c.out})
+	settings, state, err := c.config.LoadState(c.registry, console)
+	if err != nil {
+		return err
+	}
+	plan, err := view.NewPlan(state, settings.Trace.ExtraNames(), c.plan)
+	if err != nil {
+		return err
+	}
+	return c.deliver(ctx, console, plan.WritePage, plan.Handler())
+}
+
 func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
 	c.config.Guard(*c.policies, cli.Output{Flag: "out", Path: c.out})
 	settings, sim, err := c.config.Load(c.registry, console)
@@ -116,15 +144,13 @@ func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
 	}
 	// A trace that is too short or too light to evaluate on can still be replayed.
 	suite, err := evaluation.Select(sim, settings, c.registry)
-	if err != nil && (settings.Eval.File != "" || c.worst) {
+	if err != nil && (settings.Eval.File != "" || c.worst || hasPast(settings)) {
 		return err
 	} else if err != nil && !c.noSpread {
 		console.Warn("the page has no spread of results: " + err.Error())
 	}
 	replay := view.NewReplay(sim, suite, policies)
-	if settings.Prices.Illustrative() && !slices.Contains(sim.Traits.Unshown, "income") {
-		replay.Notes = append(replay.Notes, "Income is at illustrative prices.")
-	}
+	replay.Notes = append(replay.Notes, cli.PriceNotes(settings, sim)...)
 	var episode env.Episode
 	if c.start != nil {
 		episode = replay.EpisodeAt(*c.start, 0)
@@ -160,4 +186,9 @@ func (c *command) deliver(ctx context.Context, console cli.Console, write func(i
 		fmt.Fprintln(console.Out, address)
 		fmt.Fprintln(console.Err, "Open that address in a browser. Ctrl-C stops the server.")
 	})
+}
+
+// hasPast reports whether a config asks for episodes that do not begin with an empty cluster.
+func hasPast(settings *config.Config) bool {
+	return settings.Eval.Past != "" || settings.Cluster.State != nil && settings.Cluster.State.Path != ""
 }

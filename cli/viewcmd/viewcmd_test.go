@@ -2,7 +2,9 @@ package viewcmd
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -16,7 +18,7 @@ import (
 
 const quick = "-config fading -set trace.vms=5000 -set eval.episodes=10 -policy best-fit "
 
-func run(t *testing.T, args string) (warnings string, err error) {
+func run(t testing.TB, args string) (warnings string, err error) {
 	var stderr strings.Builder
 	err = Command(experiment.Builtin()).Run(t.Context(), cli.Console{Out: io.Discard, Err: &stderr}, strings.Fields(args)...)
 	return stderr.String(), err
@@ -51,16 +53,20 @@ func TestTraceTooShortToEvaluateIsStillShown(t *testing.T) {
 func TestBadInputIsExplainedAndWritesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for args, want := range map[string]string{
-		"-config fading":                  "name a policy",
-		quick + "-policy best-fat":        "best-fit",
-		quick + "-start 5000":             "from 0 to 4999",
-		quick + "-start soon":             "number of a VM",
-		quick + "-start worst -no-spread": "needs the spread",
-		quick + "-port 8080":              "give one of them",
-		quick + "-episodes absent.csv":    "absent.csv",
-		quick + "runs":                    "put -policy before it",
-		"absent":                          "directory of runs",
-		".":                               "found no run",
+		"-config fading":                   "name a policy",
+		quick + "-policy best-fat":         "best-fit",
+		quick + "-start 5000":              "from 0 to 4999",
+		quick + "-start soon":              "number of a VM",
+		quick + "-start worst -no-spread":  "needs the spread",
+		quick + "-port 8080":               "give one of them",
+		quick + "-episodes absent.csv":     "absent.csv",
+		quick + "runs":                     "put -policy before it",
+		quick + "-plan plan.csv":           "does not go with -plan",
+		quick + "-set eval.past=first-fit": "only a fleet",
+		"-config fleet -set trace.vms=2000 -set eval.past=first-fit -policy best-fit -start 5": "cannot start at VM 5",
+		"-config fleet -plan plan.csv": "give -state",
+		"absent":                       "directory of runs",
+		".":                            "found no run",
 	} {
 		if _, err := run(t, args+" -out page.html"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
@@ -68,6 +74,42 @@ func TestBadInputIsExplainedAndWritesNothing(t *testing.T) {
 		if left := envtest.Must(os.ReadDir("."))(t); len(left) > 0 {
 			t.Fatalf("%s: it left %v", args, left)
 		}
+	}
+}
+
+func TestPlanMustSuitItsState(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const state = "vm,pm,node,cpu,mem,gpu,cards\na,left,0,30,4,0.5,0\nb,right,0,30,4,0.6,0\n"
+	for rows, want := range map[string]string{
+		"":                                      "",
+		"a,left,0,right,1,3":                    "",
+		"a,left,0,right,1,2\na,right,1,left,0,": "",
+		"c,left,0,right,1,":                     `plan.csv:2: vm: the state has no VM "c"`,
+		"a,right,0,left,1,":                     "is on PM left",
+		"a,left,0,middle,0,":                    "middle",
+		"a,left,0,right,2,":                     "no node 2",
+		"a,left,0,right,0,":                     "cannot be moved",
+		"a,left,0,right,1,0":                    "cannot be moved",
+	} {
+		plan := "vm,from_pm,from_node,to_pm,to_node,cards\n" + rows
+		if err := cmp.Or(os.WriteFile("state.csv", []byte(state), 0o666), os.WriteFile("plan.csv", []byte(plan), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+		_, err := run(t, "-config fleet -set cluster_args.GPU=2 -state state.csv -plan plan.csv -out page.html")
+		if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v, want %q", rows, err, want)
+		}
+	}
+	if _, err := run(t, "-config fleet -state state.csv -plan plan.csv -out plan.csv"); err == nil || !strings.Contains(err.Error(), "-out") {
+		t.Errorf("writing over the plan gives %v", err)
+	}
+}
+
+// BenchmarkFiftyPMs writes the page of two policies on 50 PMs, with the spread of results.
+func BenchmarkFiftyPMs(b *testing.B) {
+	b.Chdir(b.TempDir())
+	for b.Loop() {
+		envtest.Must(run(b, "-config recovering -set cluster_args.N=50 -policy pack-balance -policy best-fit -out page.html"))(b)
 	}
 }
 

@@ -20,7 +20,9 @@ function find(variable, names) {
 export function launch() {
   if (process.env.VMSCHED_BROWSER === "firefox") {
     // This channel drives an ordinary Firefox. Playwright 1.66 sends a command that Firefox ESR 153 lacks.
-    return firefox.launch({ channel: "moz-firefox", executablePath: find("VMSCHED_FIREFOX", ["firefox-esr", "firefox"]) });
+    const executablePath = find("VMSCHED_FIREFOX", ["firefox-esr", "firefox"]);
+    const firefoxUserPrefs = { "browser.sessionhistory.max_total_viewers": 0 }; // Playwright loses a page that Back restores from memory
+    return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
   }
   return chromium.launch({ executablePath: find("VMSCHED_CHROMIUM", ["chromium"]), args: ["--disable-gpu", "--disable-quic"] });
 }

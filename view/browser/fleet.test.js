@@ -1,4 +1,4 @@
-// The fleet's page.
+// The pages of a fleet and of a plan.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -48,4 +48,20 @@ test("a picked PM shows the VMs that keep it on", async (t) => {
   assert.match(await page.innerText(".tenants .head"), /kept on past the end by 1 VM/);
   await scrub(page, 4);
   assert.deepEqual(await texts(page, ".pm > .head .muted"), ["off", "", "off"]);
+});
+
+test("a plan is seen before and after, and move by move", async (t) => {
+  write({ "state.csv": "vm,pm,node,cpu,mem,age\nweb,alpha,0,4,8,60\ndb,beta,0,30,8,7200\ncache,beta,1,30,8,7200\njob,gamma,1,2,4,5\n" });
+  const cluster = "-config fleet -state state.csv";
+  vmsched(`plan ${cluster} -out plan.csv`);
+  const [first, ...others] = readCSV("plan.csv");
+  const page = await view(t, `${cluster} -plan plan.csv`, PHONE);
+  assert.deepEqual((await rowsOf(page, "#results")).map((row) => [row.Cluster, row["PMs in use"], row["Empty PMs"]]), [["before", "3", "0"], ["after", "1", "2"]]);
+  assert.deepEqual(await texts(page, ".decision b"), ["No move made", `${1 + others.length} moves made`]);
+  await page.keyboard.press("Home");
+  assert.equal((await texts(page, "#request > *"))[0], `id “${first.vm}”`);
+  assert.equal((await texts(page, ".decision b"))[1], `Moved from ${first.from_pm}, node ${first.from_node} to ${first.to_pm}, node ${first.to_node}`);
+  assert.deepEqual(await gauges(page, "PMs in use", "b"), ["3", "2"]);
+  await page.fill("#pm", first.from_pm);
+  assert.deepEqual(await texts(page, ".tenants h4"), [`1 VM on ${first.from_pm}`, `0 VMs on ${first.from_pm}`]);
 });

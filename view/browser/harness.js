@@ -132,6 +132,15 @@ export async function point(element, across, down = 0.5) {
   return at;
 }
 
+/** @param {Locator} element Double-clicks on its middle. */
+export async function doubleClick(element) {
+  await element.page().mouse.dblclick(...(await point(element, 0.5)));
+  if (process.env.VMSCHED_BROWSER !== "firefox") return;
+  // Firefox takes its driver's two clicks for single ones, so the rest of a double-click is added.
+  await element.dispatchEvent("click", { detail: 2 });
+  await element.dispatchEvent("dblclick");
+}
+
 /** @type {(element: Locator, across: number) => Promise<Record<string, string>>} The rows of the tooltip there, by name. */
 export async function tooltipAt(element, across) {
   await point(element, across);

@@ -55,7 +55,7 @@ test("it shows scores, mixed machines and what was stranded, and names stay text
 });
 
 test("the page's obstacles are the simulator's, under cards, limits, labels and extra resources", async (t) => {
-  const gpus = [0, 0.3, 0, 0.6, 1, 2, 0.5, 3];
+  const gpus = [0.7, 0.6, 0, 0.6, 1, 2, 0.7, 3];
   const rows = Array.from({ length: 90 }, (_, i) => [i, 1 + (i % 3), i % 4 === 3 ? 12 : 2, gpus[i % 8], i % 5 ? 0 : 1, `g${i % 3}`, i % 3, i % 7 ? "" : "A", i, 9 + ((i * 7) % 23)]);
   write({
     "terms.csv": ["vmid,cpu,mem,gpu,nic,group,limit,labels,at,lt", ...rows].join("\n"),

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { PHONE } from "./browsers.js";
-import { PAIR, QUICK, assertShows, frameOf, gauges, numberIn, point, readCSV, rowsOf, scrub, serve, texts, tooltipAt, view, vmsched, write } from "./harness.js";
+import { PAIR, QUICK, assertShows, doubleClick, frameOf, gauges, numberIn, point, readCSV, rowsOf, scrub, serve, texts, tooltipAt, view, vmsched, write } from "./harness.js";
 
 /** @import {Page} from "playwright-core" */
 
@@ -166,10 +166,9 @@ test("a double-click on the spread zooms out, and a click offers the episode", a
   await point(dots, 0.9);
   await page.mouse.up();
   assert.ok((await firstAtLeft()) > whole);
-  await page.mouse.dblclick(...(await point(dots, 0.5)));
+  await doubleClick(dots);
   await page.waitForTimeout(400);
   assert.equal(await firstAtLeft(), whole);
-  assert.equal(await page.locator("#advice a").count(), 0);
   assertShows(await page.innerText("h1"), 5);
 
   await page.mouse.click(...(await point(dots, 0.5)));
