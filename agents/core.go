@@ -10,6 +10,7 @@ import (
 
 	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/env"
+	"github.com/vmsched/vmsched/internal/kernel"
 	"github.com/vmsched/vmsched/policy"
 	"github.com/vmsched/vmsched/policy/features"
 	"github.com/vmsched/vmsched/policy/mlp"
@@ -52,6 +53,7 @@ func NewCore(task Task, c Common, afterstate bool) (*Core, error) {
 	if err := core.setActor(afterstate); err != nil {
 		return nil, err
 	}
+	core.Actor.BFloat16 = c.BFloat16 && kernel.FastPairs()
 	if core.Raw.Flat && task.MinPMs != task.MaxPMs {
 		return nil, errors.New("a flat network cannot train on a range of cluster sizes; use a shared one")
 	}
@@ -147,7 +149,7 @@ const outputGain = 0.01
 // NewScorer returns a new network of the actor's kind and shape.
 func (c *Core) NewScorer() *mlp.Network {
 	if c.Actor.Model == nil {
-		return mlp.New(c.Actor.Widths, outputGain, c.random.Rand)
+		return c.newNetwork(c.Actor.Widths)
 	}
 	network := c.Actor.Clone()
 	clear(network.Params)
@@ -157,7 +159,14 @@ func (c *Core) NewScorer() *mlp.Network {
 
 // NewCritic returns a new network that values a state, hindsight included.
 func (c *Core) NewCritic() *mlp.Network {
-	return mlp.New(c.widths(c.Raw.CriticInputs, 1), outputGain, c.random.Rand)
+	return c.newNetwork(c.widths(c.Raw.CriticInputs, 1))
+}
+
+// newNetwork returns a fully connected network of the actor's precision.
+func (c *Core) newNetwork(widths []int) *mlp.Network {
+	network := mlp.New(widths, outputGain, c.random.Rand)
+	network.BFloat16 = c.Actor.BFloat16
+	return network
 }
 
 // Progress ends a round: it brings the running average of the actor's weights up to date, and returns
@@ -181,6 +190,7 @@ func (c *Core) Progress(loss float64, metrics ...nn.Metric) Progress {
 // Policy implements Learner. With the setting average, it has the running average of the actor's weights.
 func (c *Core) Policy() *policy.Policy {
 	network := c.Actor.Clone()
+	network.BFloat16 = false
 	copy(network.Params, c.average.params)
 	c.Fold(network)
 	return policy.New(c.Raw, network)

@@ -28,6 +28,7 @@ type Common struct {
 	LearningRate  float32  `yaml:"learning_rate" range:"1e-12,1e38" doc:"Adam's step size at the start; it falls in a straight line to a hundredth of that."`
 	Imitate       string   `yaml:"imitate" doc:"A built-in heuristic that the network first learns to copy; empty begins with random weights."`
 	Average       float32  `yaml:"average" range:"0,1" doc:"The policy has the running average of the weights over about this share of the steps so far; 0 takes the latest weights."`
+	BFloat16      bool     `yaml:"bfloat16" doc:"Training rounds the factors of a shared or flat network's products to 16 bits, on a processor with AVX-512 BF16. That is faster for layers of 64 or more. Weights, sums and the exported policy stay float32."`
 }
 
 // Sampling holds the settings of the learners that learn from stored steps.

@@ -25,12 +25,17 @@ func (m *Matrix) Resize(rows, cols int) {
 	}
 }
 
-func (m *Matrix) reshape(rows, cols int) {
-	stride := padded(cols)
-	if stride > 4*Lanes {
-		// An odd number of cache lines spreads a strip of columns over all cache sets.
-		stride |= Lanes
+// Stride returns the stride that Resize gives to a matrix of so many columns.
+func Stride(cols int) int {
+	if cols <= 4*Lanes {
+		return padded(cols)
 	}
+	// An odd number of cache lines spreads a strip of columns over all cache sets.
+	return padded(cols) | Lanes
+}
+
+func (m *Matrix) reshape(rows, cols int) {
+	stride := Stride(cols)
 	size := rows * stride
 	if size > cap(m.Data) {
 		// Sizes creep up from batch to batch, so growth leaves room.

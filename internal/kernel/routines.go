@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -18,11 +19,21 @@ type routines struct {
 	rowSums   func(dst, src []float32, cols, stride int)
 	average   func(dst, src []float32, rows, stride int, scale float32) float32
 	adam      func(params, means, squares, gradients []float32, scale, beta1, beta2, rate, epsilon, tiny float32)
+	pairs     *pairRoutines // nil if the processor has none
 }
 
 type productRoutine func(c, a, b, bias []float32, rows, depth, cStride, aRowStep, aColStep, bStride, mode int)
 
+// pairRoutines are the inner loops for pairs of bfloat16.
+type pairRoutines struct {
+	products []productRoutine
+	pair     func(dst, low, high []float32, rows, dstStride, srcStride, lowMask, highMask int)
+}
+
 var active *routines
+
+// activePairs returns the routines for pairs that go with the active ones.
+func activePairs() *pairRoutines { return cmp.Or(active.pairs, &pairTwin) }
 
 func init() {
 	var err error

@@ -32,16 +32,78 @@ func productGo(c, a, b, bias []float32, rows, depth, cStride, aRowStep, aColStep
 				s3 += factor * in[3]
 			}
 			for lane, s := range [4]float32{s0, s1, s2, s3} {
-				switch mode {
-				case rectify:
-					s = max(s, 0)
-				case gate:
-					s = Keep.of(s, out[lane])
-				}
-				out[lane] = s
+				out[lane] = finish(s, out[lane], mode)
 			}
 		}
 	}
+}
+
+// finish returns what a product stores in place of old.
+func finish(sum, old float32, mode int) float32 {
+	switch mode {
+	case rectify:
+		return max(sum, 0)
+	case gate:
+		return Keep.of(sum, old)
+	}
+	return sum
+}
+
+var pairTwin = pairRoutines{products: []productRoutine{pairProductGo}, pair: pairGo}
+
+// pairProductGo is productGo for an a and a b that hold pairs.
+func pairProductGo(c, a, b, bias []float32, rows, depth, cStride, aRowStep, aColStep, bStride, mode int) {
+	for i := range rows {
+		out := c[i*cStride:][:Lanes]
+		for j, old := range out {
+			var sum float32
+			if mode == accumulate {
+				sum = old
+			} else if bias != nil {
+				sum = bias[i]
+			}
+			for k := range depth {
+				aLow, aHigh := unpair(a[i*aRowStep+k*aColStep])
+				bLow, bHigh := unpair(b[k*bStride+j])
+				sum += aHigh * bHigh
+				sum += aLow * bLow
+			}
+			out[j] = finish(sum, old, mode)
+		}
+	}
+}
+
+// pairGo sets Lanes columns of dst to pairs of entries of low and high. It
+// reads column j only if bit j of the mask is set, and takes 0 otherwise.
+func pairGo(dst, low, high []float32, rows, dstStride, srcStride, lowMask, highMask int) {
+	for i := range rows {
+		for j := range Lanes {
+			var bits uint32
+			if lowMask>>j&1 != 0 {
+				bits = bfloat16(low[i*srcStride+j])
+			}
+			if highMask>>j&1 != 0 {
+				bits |= bfloat16(high[i*srcStride+j]) << 16
+			}
+			dst[i*dstStride+j] = math.Float32frombits(bits)
+		}
+	}
+}
+
+// bfloat16 returns the upper 16 bits of x, rounded to the nearest, and to the even one in a tie.
+func bfloat16(x float32) uint32 {
+	const quiet = 0x40 // keeps a NaN from turning into an infinity
+	bits := math.Float32bits(x)
+	if math.IsNaN(float64(x)) {
+		return bits>>16 | quiet
+	}
+	odd := bits >> 16 & 1
+	return (bits + 0x7FFF + odd) >> 16
+}
+
+func unpair(pair float32) (low, high float32) {
+	bits := math.Float32bits(pair)
+	return math.Float32frombits(bits << 16), math.Float32frombits(bits &^ 0xFFFF)
 }
 
 // transposeGo makes column j of dst from record picks[j] of src, or from

@@ -103,10 +103,49 @@ func TestPassesMatchAPlainReference(t *testing.T) {
 	}
 }
 
+// With small whole numbers for factors, rounding them to bfloat16 changes nothing.
+func TestBFloat16DiffersOnlyByRounding(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	draw := func(xs []float32) {
+		for i := range xs {
+			xs[i] = []float32{-1, 0, 0, 0, 1}[rng.IntN(5)]
+		}
+	}
+	var scratch Scratch
+	passes := func(n *Network, x, upstream *kernel.Matrix) []float32 {
+		var y kernel.Matrix
+		results := make([]float32, len(n.Params))
+		n.Record(&y, x, nil, &scratch)
+		n.Backward(results, nil, x, upstream, &scratch)
+		for i := range y.Rows {
+			results = append(results, y.Row(i)...)
+		}
+		return results
+	}
+	for _, widths := range [][]int{{1, 1}, {7, 33, 1}, {16, 17, 32, 5}} {
+		for _, cols := range []int{1, 33, 64, 151} {
+			exact := randomNetwork(rng, widths)
+			_, x := randomBatch(rng, widths[0], cols)
+			_, upstream := randomBatch(rng, widths[len(widths)-1], cols)
+			rounding := &Network{Widths: widths, Params: exact.Params, BFloat16: true}
+			if slices.Equal(passes(rounding, x, upstream), passes(exact, x, upstream)) {
+				t.Errorf("%v on %d columns: nothing was rounded", widths, cols)
+			}
+			draw(exact.Params)
+			draw(x.Data)
+			draw(upstream.Data)
+			if !slices.Equal(passes(rounding, x, upstream), passes(exact, x, upstream)) {
+				t.Errorf("%v on %d columns: whole numbers give other results than in float32", widths, cols)
+			}
+		}
+	}
+}
+
 func TestAColumnDoesNotDependOnItsBatch(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	for _, widths := range shapes {
+	for i, widths := range slices.Concat(shapes, shapes) {
 		n := randomNetwork(rng, widths)
+		n.BFloat16 = i >= len(shapes)
 		records, x := randomBatch(rng, widths[0], 200)
 		var (
 			all, some kernel.Matrix

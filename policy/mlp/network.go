@@ -15,6 +15,9 @@ type Network struct {
 	Widths []int // of the input, the hidden layers and the output
 	Params []float32
 	Model  Model
+	// BFloat16 makes a fully connected network round the factors of its products to 16 bits. Parameters
+	// and sums stay float32. It is for training, and pays only where kernel.FastPairs says so.
+	BFloat16 bool
 }
 
 // New returns a fully connected network with zero biases and He-initialised weights, those of
@@ -69,7 +72,7 @@ func (n *Network) Layer(i int) (weights, bias []float32) {
 
 // Clone returns a copy that shares no memory with n.
 func (n *Network) Clone() *Network {
-	return &Network{slices.Clone(n.Widths), slices.Clone(n.Params), n.Model}
+	return &Network{slices.Clone(n.Widths), slices.Clone(n.Params), n.Model, n.BFloat16}
 }
 
 // Standardize changes n so that it gives for x what it gave for (x - means) / deviations.

@@ -17,6 +17,10 @@ type Scratch struct {
 	transposed kernel.Matrix   // a layer's input
 	padded     []kernel.Matrix // gradients of weights whose rows are not whole vectors
 
+	weights       kernel.Matrix   // a view of one layer's
+	pairedWeights []kernel.Matrix // in bfloat16: of each layer, for the pass in hand
+	paired        kernel.Matrix   // in bfloat16: a tile's part of a product
+
 	pass    Pass // of the last network that had a Model
 	passFor Network
 }
@@ -46,18 +50,17 @@ func (n *Network) forward(dst, x *kernel.Matrix, offsets []int32, s *Scratch, ke
 	}
 	last := n.layers() - 1
 	dst.Resize(n.Widths[last+1], x.Cols)
+	s.pairWeights(n, 0, kernel.PairColumns)
 	for from, slot := 0, 0; from < x.Cols; from += tile {
 		input, output := x.Columns(from, tile), dst.Columns(from, tile)
 		hidden := window(&s.hidden, slot, last)
 		in := &input
 		for i := range hidden {
-			weights, bias := n.Layer(i)
-			hidden[i].Resize(len(bias), in.Cols)
-			kernel.Affine(&hidden[i], weights, bias, in, true)
+			hidden[i].Resize(n.Widths[i+1], in.Cols)
+			s.affine(&hidden[i], n, i, in)
 			in = &hidden[i]
 		}
-		weights, bias := n.Layer(last)
-		kernel.Affine(&output, weights, bias, in, false)
+		s.affine(&output, n, last, in)
 		if keep {
 			slot += last
 		}
@@ -79,9 +82,10 @@ func (n *Network) Backward(dst []float32, inputGradient, x, outputGradient *kern
 		s.pass.Backward(dst, inputGradient, outputGradient)
 		return
 	}
-	gradients := Network{Widths: n.Widths, Params: dst}
+	gradients := Network{Widths: n.Widths, Params: dst, BFloat16: n.BFloat16}
 	last := n.layers() - 1
 	padded := window(&s.padded, 0, last+1)
+	s.pairWeights(n, 1, kernel.PairRows)
 	for from := 0; from < x.Cols; from += tile {
 		input, output := x.Columns(from, tile), outputGradient.Columns(from, tile)
 		hidden := s.hidden[from/tile*last:]
@@ -91,13 +95,12 @@ func (n *Network) Backward(dst []float32, inputGradient, x, outputGradient *kern
 			if i > 0 {
 				in = &hidden[i-1]
 			}
-			kernel.Transpose(&s.transposed, in)
-			gradients.accumulate(i, delta, &s.transposed, &padded[i], from == 0, from+tile >= x.Cols)
-			weights, _ := n.Layer(i)
+			gradients.accumulate(i, delta, in, &padded[i], s, from == 0, from+tile >= x.Cols)
 			if i > 0 {
-				kernel.Backpropagate(in, weights, delta)
+				s.backpropagate(in, n, i, delta)
 				delta = in
 			} else if inputGradient != nil {
+				weights, _ := n.Layer(0)
 				columns := inputGradient.Columns(from, tile)
 				kernel.TransposedProduct(&columns, weights, delta)
 			}
@@ -108,7 +111,7 @@ func (n *Network) Backward(dst []float32, inputGradient, x, outputGradient *kern
 // accumulate adds one tile's part to layer i of n, which holds gradients. The
 // first tile overwrites. Rows that would need padding are summed in padded
 // until the last tile.
-func (n *Network) accumulate(i int, delta, inputs, padded *kernel.Matrix, first, last bool) {
+func (n *Network) accumulate(i int, delta, inputs, padded *kernel.Matrix, s *Scratch, first, last bool) {
 	in, out := n.Widths[i], n.Widths[i+1]
 	weights, bias := n.Layer(i)
 	if first {
@@ -116,11 +119,11 @@ func (n *Network) accumulate(i int, delta, inputs, padded *kernel.Matrix, first,
 	}
 	kernel.AddRowSums(bias, delta)
 	if in%kernel.Lanes == 0 {
-		kernel.Product(&kernel.Matrix{Rows: out, Cols: in, Stride: in, Data: weights}, delta, inputs, !first)
+		s.outerProduct(&kernel.Matrix{Rows: out, Cols: in, Stride: in, Data: weights}, n, delta, inputs, !first)
 		return
 	}
 	padded.Resize(out, in)
-	kernel.Product(padded, delta, inputs, !first)
+	s.outerProduct(padded, n, delta, inputs, !first)
 	if last {
 		for row := range out {
 			copy(weights[row*in:], padded.Row(row))

@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // The modes of a product, as in package kernel.
 const (
@@ -9,9 +12,18 @@ const (
 	gate
 )
 
+// products writes the routines for all of the target's strips, and returns their list.
+func (p *program) products(multiplyAdd vectorOp) string {
+	var names []string
+	for _, s := range p.strips {
+		names = append(names, p.product(s, multiplyAdd))
+	}
+	return "[]productRoutine{" + strings.Join(names, ", ") + "}"
+}
+
 // product writes the routine for one strip of a matrix product. Every entry
-// is one chain of fused multiply-adds in order of depth, whatever the tiling.
-func (p *program) product(s strip) string {
+// is one chain of multiplyAdd in order of depth, whatever the tiling.
+func (p *program) product(s strip, multiplyAdd vectorOp) string {
 	name := p.routine(fmt.Sprintf("product%d", s.vectors*p.width), 0, "",
 		"c []float32", "a []float32", "b []float32", "bias []float32",
 		"rows int", "depth int", "cStride int", "aRowStep int", "aColStep int", "bStride int", "mode int")
@@ -28,7 +40,7 @@ func (p *program) product(s strip) string {
 		p.unless(rowsLeft, less, height, func() {
 			p.repeat(func() {
 				b.begin()
-				b.multiply()
+				b.multiply(multiplyAdd)
 				b.finish()
 			}, rowsLeft, atLeast, height)
 		})
@@ -103,7 +115,7 @@ func (b block) begin() {
 	b.mark(begun)
 }
 
-func (b block) multiply() {
+func (b block) multiply(multiplyAdd vectorOp) {
 	quads := reg(b.height+3) / 4
 	b.integer(move, aQuads, aRow)
 	for q := aQuads + 1; q < aQuads+quads; q++ {
@@ -122,7 +134,7 @@ func (b block) multiply() {
 			factor := b.spare(b.vectors + row%2)
 			b.broadcast(factor, place)
 			for v := range b.vectors {
-				b.binary(fmla, b.entry(row, v), factor, b.spare(v))
+				b.binary(multiplyAdd, b.entry(row, v), factor, b.spare(v))
 			}
 		}
 		for q := range quads {

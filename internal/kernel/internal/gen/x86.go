@@ -87,6 +87,10 @@ func (x x86) unary(op vectorOp, dst, a vec) {
 }
 
 func (x x86) binary(op vectorOp, dst, a, b vec) {
+	if code, ok := unassembled[op]; ok {
+		x.encode(op, code, dst, a, b)
+		return
+	}
 	x.emit("%s %s, %s, %s", op.x86, x.vec(b), x.vec(a), x.vec(dst))
 }
 
