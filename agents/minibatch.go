@@ -34,7 +34,14 @@ func (c *Core) NewMinibatch() *Minibatch { return &Minibatch{layout: c.Layout} }
 
 // Load makes m the given steps of a buffer.
 func (m *Minibatch) Load(b *Buffer, steps []int32) {
-	m.LoadStates(b, steps)
+	m.loadChoices(b, steps)
+	if m.layout.Ragged() { // otherwise the states have come with the choices
+		m.LoadStates(b, steps)
+	}
+}
+
+// loadChoices is like Load, but need not load what Value reads.
+func (m *Minibatch) loadChoices(b *Buffer, steps []int32) {
 	if m.layout.Ragged() {
 		m.picks, m.offsets = m.picks[:0], append(m.offsets[:0], 0)
 		for _, i := range steps {
@@ -46,6 +53,7 @@ func (m *Minibatch) Load(b *Buffer, steps []int32) {
 		}
 		kernel.Gather(&m.records, b.records, m.layout.Width, m.picks)
 	} else {
+		m.LoadStates(b, steps)
 		m.records = m.firsts
 	}
 	m.view()

@@ -15,16 +15,26 @@ type Optimizer struct {
 	stepped bool    // in this process
 }
 
-// NewOptimizer returns an optimiser of the sum of the losses, which it has declared once for each shard.
-func (c *Core) NewOptimizer(s Sampling, shards int, losses func(shard int, g *nn.Graph) []nn.Node) (*Optimizer, error) {
-	trainer, err := nn.NewTrainer(shards, nn.Adam{MaxGradNorm: s.MaxGradNorm}, losses)
+// NewOptimizer returns an optimiser of one or more objectives, whose losses it has declared once for each shard.
+func (c *Core) NewOptimizer(s Sampling, shards int, objectives ...nn.Losses) (*Optimizer, error) {
+	trainer, err := nn.NewTrainer(shards, nn.Adam{MaxGradNorm: s.MaxGradNorm}, objectives...)
 	return &Optimizer{core: c, trainer: trainer}, err
 }
 
 // Step updates the networks once. It first calls fill for each shard, on all cores, to set its inputs.
-func (o *Optimizer) Step(fill func(shard int)) (err error) {
+func (o *Optimizer) Step(fill func(shard int)) error {
 	o.trainer.LearningRate = o.core.LearningRate()
-	o.loss, err = o.trainer.Step(fill)
+	return o.note(o.trainer.Step(fill))
+}
+
+// Steps takes count steps on each objective, side by side, as [nn.Trainer.Steps] does.
+func (o *Optimizer) Steps(count int, fill func(objective, step, shard int)) error {
+	o.trainer.LearningRate = o.core.LearningRate()
+	return o.note(o.trainer.Steps(count, fill))
+}
+
+func (o *Optimizer) note(loss float32, err error) error {
+	o.loss = loss
 	o.stepped = err == nil
 	if errors.Is(err, nn.ErrNotFinite) {
 		return fmt.Errorf("%w; try a lower learning_rate or a smaller reward", err)

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/policy/mlp"
@@ -24,7 +25,7 @@ type Rollout struct {
 
 	sampler   *Sampler
 	estimates []estimate // by step of the buffer
-	open      []int32
+	critic    *Minibatch // apart from the actor's, so that the two can be loaded at once
 	values    nn.Matrix
 
 	ownAdvantages, ownReturns tally
@@ -39,7 +40,7 @@ type Rollouts []*Rollout
 // NewRollouts returns empty rollouts.
 func (c *Core) NewRollouts(samplers Samplers) (rollouts Rollouts) {
 	for _, s := range samplers {
-		rollouts = append(rollouts, &Rollout{Minibatch: c.NewMinibatch(), sampler: s, estimates: make([]estimate, len(s.Buffer.Steps))})
+		rollouts = append(rollouts, &Rollout{Minibatch: c.NewMinibatch(), critic: c.NewMinibatch(), sampler: s, estimates: make([]estimate, len(s.Buffer.Steps))})
 	}
 	return rollouts
 }
@@ -50,36 +51,49 @@ func (r *Rollout) Collect(steps int, critic *mlp.Network) error {
 	s := r.sampler
 	r.Steps = r.Steps[:0]
 	for range steps {
-		if err := r.observe(critic); err != nil {
+		if err := s.Observe(); err != nil {
 			return err
 		}
 		s.Softmax()
 		s.Sample()
-		for d, i := range r.open {
-			r.estimates[i].logProb = s.LogProbs.Row(int(s.Choices[d]))[d]
+		for d, choice := range s.Choices {
+			i := s.Buffer.Index(0, d)
+			r.estimates[i] = estimate{logProb: s.LogProbs.Row(int(choice))[d]}
+			r.Steps = append(r.Steps, i)
 		}
-		r.Steps = append(r.Steps, r.open...)
 		if err := s.Step(); err != nil {
 			return err
 		}
 	}
-	return r.observe(critic)
-}
-
-func (r *Rollout) observe(critic *mlp.Network) error {
-	if err := r.sampler.Observe(); err != nil {
+	if err := s.Observe(); err != nil {
 		return err
 	}
-	r.open = r.open[:0]
-	for d := range r.sampler.Choices {
-		r.open = append(r.open, r.sampler.Buffer.Index(0, d))
+	decisions := r.Steps
+	for d := range s.Choices {
+		i := s.Buffer.Index(0, d)
+		r.estimates[i] = estimate{}
+		decisions = append(decisions, i)
 	}
-	r.LoadStates(r.sampler.Buffer, r.open)
-	r.Value(&r.values, critic)
-	for d, value := range r.values.Row(0) {
-		r.estimates[r.open[d]] = estimate{value: value}
-	}
+	r.Steps = decisions[:len(r.Steps)]
+	r.evaluate(decisions, critic)
 	return nil
+}
+
+// evaluate notes the critic's value of each decision.
+func (r *Rollout) evaluate(decisions []int32, critic *mlp.Network) {
+	const together = 256 // few enough to stay in cache
+	for some := range slices.Chunk(decisions, together) {
+		r.critic.LoadStates(r.sampler.Buffer, some)
+		r.critic.Value(&r.values, critic)
+		for j, value := range r.values.Row(0) {
+			r.estimates[some[j]].value = value
+		}
+	}
+}
+
+// ValueNode is the critic's values of the minibatch.
+func (r *Rollout) ValueNode(g *nn.Graph, critic *mlp.Network) nn.Node {
+	return r.critic.ValueNode(g, critic)
 }
 
 // EstimateAdvantages is generalised advantage estimation (Schulman et al., 2016), from the newest step back.
@@ -127,20 +141,34 @@ func (r *Rollout) ExplainedVariance() float64 {
 
 // Load makes the given steps the minibatch.
 func (r *Rollout) Load(steps []int32) {
+	r.LoadAdvantages(steps)
+	r.LoadReturns(steps)
+}
+
+// LoadReturns is the critic's part of Load: it sets Returns and what ValueNode reads.
+func (r *Rollout) LoadReturns(steps []int32) {
+	r.critic.LoadStates(r.sampler.Buffer, steps)
+	r.Returns.Resize(1, len(steps))
+	returns := r.Returns.Row(0)
+	for j, i := range steps {
+		returns[j] = r.estimates[i].value + r.estimates[i].advantage
+	}
+}
+
+// LoadAdvantages is the actor's part of Load. It may run beside LoadReturns.
+func (r *Rollout) LoadAdvantages(steps []int32) {
 	buffer := r.sampler.Buffer
-	r.Minibatch.Load(buffer, steps)
+	r.loadChoices(buffer, steps)
 	mean, scale := float32(0), float32(1)
 	if r.allAdvantages.count > 1 {
 		mean, scale = float32(r.allAdvantages.mean()), float32(1/(math.Sqrt(r.allAdvantages.variance())+1e-8))
 	}
 	r.Advantages.Resize(1, len(steps))
-	r.Returns.Resize(1, len(steps))
 	r.OldLogProbs.Resize(1, len(steps))
-	advantages, returns, logProbs := r.Advantages.Row(0), r.Returns.Row(0), r.OldLogProbs.Row(0)
+	advantages, logProbs := r.Advantages.Row(0), r.OldLogProbs.Row(0)
 	for j, i := range steps {
 		e := r.estimates[i]
 		advantages[j] = (e.advantage - mean) * scale
-		returns[j] = e.value + e.advantage
 		logProbs[j] = e.logProb
 		if buffer.Steps[i].Ending == Truncated {
 			advantages[j] = 0

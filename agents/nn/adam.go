@@ -25,9 +25,7 @@ const (
 type adamState struct {
 	networks []*mlp.Network
 	pieces   [][]part // a core takes a piece, which has a part of every network
-	moments  []float32
-	steps    int64
-	norm     float64 // of the last gradient of all networks together, before clipping
+	norm     float64  // of the last gradient of all networks together, before clipping
 
 	factors         []kernel.AdamStep // for each network
 	average, update func(piece int)
@@ -42,9 +40,26 @@ type part struct {
 	norm           float32 // squared
 }
 
+// newStates returns the moments of all networks, and for each a view whose rows are its means, its
+// squares and its average gradients.
+func newStates(networks []*mlp.Network) (moments []float32, states []kernel.Matrix) {
+	size := 0
+	for _, net := range networks {
+		size += kernel.Stride(len(net.Params))
+	}
+	var all kernel.Matrix
+	all.Resize(3, size)
+	from := 0
+	for _, net := range networks {
+		states = append(states, all.Columns(from, len(net.Params)))
+		from += kernel.Stride(len(net.Params))
+	}
+	return all.Data[:2*all.Stride], states
+}
+
 // newAdam makes the graphs write their gradients into the rows of one matrix
-// for each network.
-func newAdam(graphs []*Graph) *adamState {
+// for each network. states begins with those of the graphs' networks.
+func newAdam(graphs []*Graph, states []kernel.Matrix) *adamState {
 	networks := graphs[0].networks
 	a := &adamState{networks: networks, factors: make([]kernel.AdamStep, len(networks))}
 	a.average, a.update = a.averagePiece, a.updatePiece
@@ -54,27 +69,22 @@ func newAdam(graphs []*Graph) *adamState {
 	for i, net := range networks {
 		all[i].Resize(len(graphs), len(net.Params))
 		for shard, g := range graphs {
-			*g.gradients[i] = kernel.Matrix{Rows: 1, Cols: all[i].Cols, Stride: all[i].Stride, Data: all[i].Data[shard*all[i].Stride:]}
+			*g.gradients[i] = all[i].RowRange(shard, 1)
 		}
 		size += all[i].Stride
 	}
-	var state kernel.Matrix // aligned rows of means, squares and average gradients
-	state.Resize(3, size)
-	a.moments = state.Data[:2*state.Stride]
 
 	a.pieces = make([][]part, pieces(len(graphs), size))
-	offset := 0
 	for i := range all {
 		vectors := (all[i].Cols + kernel.Lanes - 1) / kernel.Lanes
 		start := func(piece int) int { return piece * vectors / len(a.pieces) * kernel.Lanes }
 		for piece := range a.pieces {
-			from := start(piece)
+			from, state := start(piece), &states[i]
 			a.pieces[piece] = append(a.pieces[piece], part{
 				from: from, shards: all[i].Columns(from, start(piece+1)-start(piece)),
-				means: state.Row(0)[offset+from:], squares: state.Row(1)[offset+from:], gradients: state.Row(2)[offset+from:],
+				means: state.Row(0)[from:], squares: state.Row(1)[from:], gradients: state.Row(2)[from:],
 			})
 		}
-		offset += all[i].Stride
 	}
 	return a
 }
@@ -91,9 +101,10 @@ func pieces(shards, size int) int {
 	return n
 }
 
-func (a *adamState) step(opt Adam) error {
+// step takes the step that follows so many earlier ones.
+func (a *adamState) step(opt Adam, earlier int64) error {
 	parallel.For(len(a.pieces), a.average)
-	steps := float64(a.steps + 1)
+	steps := float64(earlier + 1)
 	correction := math.Sqrt(1 - math.Pow(beta2, steps))
 	rate := float64(opt.LearningRate) * correction / (1 - math.Pow(beta1, steps))
 	a.norm = 0
@@ -112,7 +123,6 @@ func (a *adamState) step(opt Adam) error {
 		}
 	}
 	parallel.For(len(a.pieces), a.update)
-	a.steps++
 	return nil
 }
 

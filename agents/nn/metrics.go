@@ -1,5 +1,7 @@
 package nn
 
+import "math"
+
 // A Metric is a figure that shows how training goes.
 type Metric struct {
 	Name  string  `json:"name"`
@@ -26,15 +28,19 @@ func (g *Graph) LogFunc(name string, read func() float64) {
 // Metrics returns what the graphs log of the last step, averaged over the shards, and then grad_norm,
 // the norm of the whole gradient before clipping.
 func (t *Trainer) Metrics() []Metric {
-	gauges := t.graphs[0].gauges
-	metrics := make([]Metric, len(gauges), len(gauges)+1)
-	for i, first := range gauges {
-		metrics[i].Name = first.name
-		for _, g := range t.graphs {
-			metrics[i].Value += g.gauges[i].read() / float64(len(t.graphs))
+	var metrics []Metric
+	var norm float64
+	for _, o := range t.objectives {
+		for i, first := range o.graphs[0].gauges {
+			metric := Metric{Name: first.name}
+			for _, g := range o.graphs {
+				metric.Value += g.gauges[i].read() / float64(len(o.graphs))
+			}
+			metrics = append(metrics, metric)
 		}
+		norm = math.Hypot(norm, o.adam.norm)
 	}
-	return append(metrics, Metric{"grad_norm", t.adam.norm})
+	return append(metrics, Metric{"grad_norm", norm})
 }
 
 // Mean returns the mean of m's entries.

@@ -73,6 +73,53 @@ func TestTrainingIsTheSameOnAnyNumberOfCores(t *testing.T) {
 	}
 }
 
+func TestObjectivesSideBySideTrainAsTheirSumDoes(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	const shards, steps = 2, 6
+	train := func(apart bool) []float32 {
+		rng := rand.New(rand.NewPCG(1, 2))
+		l := learner{actor: mlp.New([]int{3, 90, 1}, 1, rng), critic: mlp.New([]int{3, 17, 1}, 1, rng)}
+		var x [2][shards]Matrix
+		loss := func(i int, net *mlp.Network) Losses {
+			return func(shard int, g *Graph) []Node {
+				x[i][shard].Zero(3, 5)
+				target := x[i][shard].RowRange(0, 1)
+				return []Node{g.SquaredError(g.Apply(net, g.Input(&x[i][shard]), nil), g.Input(&target))}
+			}
+		}
+		fill := func(i, step, shard int) { x[i][shard].Row(step % 3)[shard+i] = float32(1 + step) }
+		first, second := loss(0, l.actor), loss(1, l.critic)
+		var err error
+		if apart {
+			l.Trainer, err = NewTrainer(shards, usual, first, second)
+		} else {
+			l.Trainer, err = NewTrainer(shards, usual, func(shard int, g *Graph) []Node { return append(first(shard, g), second(shard, g)...) })
+			fillOne := fill
+			fill = func(_, step, shard int) {
+				fillOne(0, step, shard)
+				fillOne(1, step, shard)
+			}
+		}
+		if err == nil {
+			_, err = l.Steps(steps, fill)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := NewTrainer(shards, usual, first, first); err == nil {
+			t.Error("two objectives may train one network")
+		}
+		return l.state()
+	}
+	want := train(false)
+	for _, cores := range []int{1, 2, 5} {
+		runtime.GOMAXPROCS(cores)
+		if !slices.Equal(train(true), want) {
+			t.Errorf("on %d cores, weights or moments differ from those of the sum", cores)
+		}
+	}
+}
+
 func TestTrainingResumesExactlyFromItsState(t *testing.T) {
 	original, resumed := newLearner(t, 2, usual), newLearner(t, 2, usual)
 	original.train(t, 4)
@@ -99,10 +146,10 @@ func TestStepsFollowAdamOnTheClippedMeanGradient(t *testing.T) {
 			l.LearningRate = float32(0.01 / step)
 			before := []*mlp.Network{l.actor.Clone(), l.critic.Clone()}
 			l.train(t, 1)
-			for n, net := range l.graphs[0].networks {
+			for n, net := range l.objectives[0].graphs[0].networks {
 				gradient, norm := make([]float64, len(net.Params)), 0.0
 				for i := range gradient {
-					for _, g := range l.graphs {
+					for _, g := range l.objectives[0].graphs {
 						gradient[i] += float64(g.gradients[n].Data[i]) / 3
 					}
 					norm = math.Hypot(norm, gradient[i])

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
+	"github.com/vmsched/vmsched/internal/parallel"
 	"github.com/vmsched/vmsched/policy/mlp"
 )
 
@@ -57,25 +58,31 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 		return nil, err
 	}
 	l := &learner{Core: core, settings: *s, critic: core.NewCritic(), samplers: samplers, rollouts: core.NewRollouts(samplers)}
-	l.optimizer, err = core.NewOptimizer(s.Sampling, len(samplers), l.losses)
+	l.optimizer, err = core.NewOptimizer(s.Sampling, len(samplers), l.actorLosses, l.criticLosses)
 	return l, err
 }
 
-// losses declares what an update minimises.
-func (l *learner) losses(shard int, g *nn.Graph) []nn.Node {
+// actorLosses declares what an update of the actor minimises.
+func (l *learner) actorLosses(shard int, g *nn.Graph) []nn.Node {
 	r, s := l.rollouts[shard], &l.settings
 	mask := g.Input(&r.Mask)
 	logProbs := g.LogSoftmax(r.ScoreNode(g, l.Actor), mask)
 	logProb := g.Pick(logProbs, g.Input(&r.Choices))
 
 	policyLoss := g.Log("policy_loss", g.ClippedSurrogate(logProb, g.Input(&r.OldLogProbs), g.Input(&r.Advantages), s.ClipCoef))
-	valueLoss := g.Log("value_loss", g.SquaredError(r.ValueNode(g, l.critic), g.Input(&r.Returns)))
 	entropy := g.Log("entropy", g.Entropy(logProbs, mask))
 
 	g.LogFunc("approx_kl", func() float64 { return approxKL(nn.Value(logProb).Row(0), r.OldLogProbs.Row(0)) })
 	g.LogFunc("clip_fraction", func() float64 { return clipFraction(nn.Value(logProb).Row(0), r.OldLogProbs.Row(0), s.ClipCoef) })
+	return []nn.Node{policyLoss, g.Scale(entropy, func() float32 { return -s.EntCoef * l.Left() })}
+}
+
+// criticLosses declares what an update of the critic minimises.
+func (l *learner) criticLosses(shard int, g *nn.Graph) []nn.Node {
+	r := l.rollouts[shard]
+	valueLoss := g.Log("value_loss", g.SquaredError(r.ValueNode(g, l.critic), g.Input(&r.Returns)))
 	g.LogFunc("explained_variance", r.ExplainedVariance)
-	return []nn.Node{policyLoss, valueLoss, g.Scale(entropy, func() float32 { return -s.EntCoef * l.Left() })}
+	return []nn.Node{valueLoss}
 }
 
 // Learn collects a rollout, and takes a gradient step on each minibatch of each epoch.
@@ -93,24 +100,31 @@ func (l *learner) Learn() (agents.Progress, error) {
 	l.rollouts.NormalizeAdvantages()
 
 	for range s.UpdateEpochs {
-		for minibatch := range s.Envs * s.NumSteps / s.BatchSize {
-			if err := l.optimizer.Step(func(shard int) { l.loadMinibatch(shard, minibatch) }); err != nil {
-				return agents.Progress{}, err
-			}
+		parallel.For(len(l.rollouts), l.shuffle)
+		if err := l.optimizer.Steps(s.Envs*s.NumSteps/s.BatchSize, l.loadMinibatch); err != nil {
+			return agents.Progress{}, err
 		}
 	}
 	return l.optimizer.Progress(), nil
 }
 
-// loadMinibatch gives a shard its part of a minibatch, drawn from the steps that the epoch has left.
-func (l *learner) loadMinibatch(shard, minibatch int) {
-	size := l.settings.BatchSize / len(l.samplers)
-	left := l.rollouts[shard].Steps[minibatch*size:]
-	for j := range size {
-		other := j + l.samplers[shard].Random.IntN(len(left)-j)
-		left[j], left[other] = left[other], left[j]
+func (l *learner) shuffle(shard int) {
+	steps, random := l.rollouts[shard].Steps, l.samplers[shard].Random
+	for j := range steps {
+		other := j + random.IntN(len(steps)-j)
+		steps[j], steps[other] = steps[other], steps[j]
 	}
-	l.rollouts[shard].Load(left[:size])
+}
+
+// loadMinibatch gives a shard its part of a minibatch, for the actor (objective 0) or the critic.
+func (l *learner) loadMinibatch(objective, minibatch, shard int) {
+	r, size := l.rollouts[shard], l.settings.BatchSize/len(l.samplers)
+	steps := r.Steps[minibatch*size:][:size]
+	if objective == 0 {
+		r.LoadAdvantages(steps)
+	} else {
+		r.LoadReturns(steps)
+	}
 }
 
 // approxKL estimates the divergence from the old policy to the new one as the mean of ratio - 1 - log(ratio).
