@@ -19,7 +19,7 @@ func TestTheCommandThatBeganAnOldRunResumesItAndEndsWithAVerdict(t *testing.T) {
 	envtest.Must(0, os.WriteFile(filepath.Join(dir, "checkpoint.safetensors"), sample, 0o666))(t)
 	resume := func(more string) (string, error) {
 		var out strings.Builder
-		args := strings.Fields("-config fading -set cluster_args.N=1 -set trace.vms=6000 -set eval.episodes=20 -resume" + more)
+		args := strings.Fields("-config fading -set cluster_args.N=1 -set cluster_args.double_thr=10 -set trace.vms=6000 -set eval.episodes=20 -resume" + more)
 		err := Command(experiment.Builtin()).Run(t.Context(), cli.Console{Out: &out, Err: io.Discard}, append(args, "-out", dir)...)
 		return out.String(), err
 	}
