@@ -1,6 +1,8 @@
 package chart
 
 import (
+	"image/color"
+
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
 	"golang.org/x/text/encoding/charmap"
@@ -9,8 +11,16 @@ import (
 	"gonum.org/v1/plot/vg/vgpdf"
 )
 
-// pdfCanvas mends the text of a canvas that takes every string for Windows-1252.
+// pdfCanvas mends a canvas that takes every string for Windows-1252, and darkens translucent colours.
 type pdfCanvas struct{ *vgpdf.Canvas }
+
+// SetColor keeps the hue of a translucent colour. The canvas reads RGBA as if it were not premultiplied.
+func (c pdfCanvas) SetColor(paint color.Color) {
+	if paint != nil {
+		paint = color.RGBA(color.NRGBAModel.Convert(paint).(color.NRGBA))
+	}
+	c.Canvas.SetColor(paint)
+}
 
 // FillString writes text in that encoding, or draws its outlines if it has other characters.
 func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
