@@ -17,12 +17,12 @@ import (
 
 const (
 	module  = "github.com/vmsched/vmsched"
-	release = "1.0.0"
+	release = "1.1.0"
 )
 
 // sources holds the code that decides what a run learns. A pattern cannot leave out tests, so the hash does.
 //
-//go:embed go.mod agents baselines energy/*.go env/*.go env/trace/*.go policy/*.go policy/features policy/lifetime policy/mlp
+//go:embed go.mod agents baselines energy/*.go env/*.go env/trace/*.go policy/*.go policy/features policy/lifetime policy/mlp policy/moves
 //go:embed internal/finite internal/heap internal/kernel internal/safetensors internal/sheet internal/workbook
 //go:embed experiment/config experiment/evaluation internal/stats experiment/training/*.go
 var sources embed.FS
