@@ -23,14 +23,14 @@ func BenchmarkRealScheduler(b *testing.B) {
 	plane := startPlane(b)
 	pod := func(i int) *v1.Pod {
 		rng := rand.New(rand.NewPCG(1, uint64(i)))
-		return kubetest.Pod(fmt.Sprint("pod-", i), 0.25*float64(1+rng.IntN(12)), 0.5*float64(1+rng.IntN(16)))
+		return kubetest.Pod(podName(i), 0.25*float64(1+rng.IntN(12)), 0.5*float64(1+rng.IntN(16)))
 	}
 	var writing sync.WaitGroup
 	for writer := range writers {
 		writing.Go(func() {
 			for i := writer; i < running; i += writers {
 				p := pod(i)
-				p.Spec.NodeName = fmt.Sprintf("node-%04d", i%nodes)
+				p.Spec.NodeName = fmt.Sprintf("node-%04d.compute.internal", i%nodes)
 				if i < nodes {
 					plane.Create(kubetest.Node(p.Spec.NodeName, 64, 256))
 				}

@@ -26,7 +26,7 @@ func newRig(t *testing.T, nodes int, args ...string) *rig {
 	r := &rig{Plane: startPlane(t)}
 	r.bindings = r.Bindings()
 	for i := range nodes {
-		r.Create(kubetest.Node(fmt.Sprintf("node-%03d", i), 64, 256))
+		r.Create(kubetest.Node(nodeName(i), 64, 256))
 	}
 	r.service = startService(t, append(args, "-kubeconfig", r.Limited)...)
 	return r
@@ -35,7 +35,7 @@ func newRig(t *testing.T, nodes int, args ...string) *rig {
 // burst creates 8-core pods.
 func (r *rig) burst(pods int) {
 	for range pods {
-		r.Create(kubetest.Pod(fmt.Sprint("pod-", r.pods), 8, 16))
+		r.Create(kubetest.Pod(podName(r.pods), 8, 16))
 		r.pods++
 	}
 }

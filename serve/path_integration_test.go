@@ -5,14 +5,17 @@ package serve_test
 import (
 	"encoding/csv"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vmsched/vmsched/env/trace"
@@ -22,11 +25,13 @@ import (
 
 const pathNodes = 220
 
+func nodeName(i int) string { return fmt.Sprintf("node-%03d", i) }
+
 // newCluster returns a control plane whose nodes each have a pod of a DaemonSet.
 func newCluster(t *testing.T) *kubetest.Plane {
 	plane := startPlane(t)
 	for i := range pathNodes {
-		name := fmt.Sprintf("node-%03d", i)
+		name := nodeName(i)
 		agent := kubetest.Pod("agent-"+name, 1, 2)
 		agent.Spec.NodeName, agent.OwnerReferences = name, ownedBy("DaemonSet", "agent")
 		plane.Create(kubetest.Node(name, 33, 130))
@@ -40,10 +45,10 @@ func ownedBy(kind, name string) []metav1.OwnerReference {
 }
 
 // recordWorkload records rounds of pods that come and go. On the way it kills the recorder, and then
-// the API server. It checks that the trace has just those pods, and returns the recording's directory.
-func recordWorkload(t *testing.T) string {
+// the API server. It checks that the trace has just those pods.
+func recordWorkload(t *testing.T, dir string) {
 	const rounds, perRound = 24, 75
-	plane, dir, rng := newCluster(t), t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	plane, rng := newCluster(t), rand.New(rand.NewPCG(1, 1))
 	bindings := plane.Bindings()
 	plane.Schedule(plainScheduler)
 	record := func() *kubetest.Process {
@@ -67,7 +72,7 @@ func recordWorkload(t *testing.T) string {
 			deleted++
 		}
 		for range perRound {
-			owner, name := rng.IntN(6), fmt.Sprint("pod-", created)
+			owner, name := rng.IntN(6), podName(created)
 			size := [][2]float64{{2, 4}, {4, 32}, {8, 16}, {3, 24}, {12, 24}, {1, 8}}[owner]
 			pod := kubetest.Pod(name, size[0], size[1])
 			pod.OwnerReferences = ownedBy("StatefulSet", fmt.Sprint("app-", owner))
@@ -98,7 +103,7 @@ func recordWorkload(t *testing.T) string {
 
 	imported := t.TempDir()
 	vmsched(t, "trace", "import", "-out", imported, write(t, "cluster.json", plane.Kubectl("", "get", "nodes,pods", "-A", "-o", "json")))
-	for name, columns := range map[string][]string{"nodes.csv": {"name", "cpu", "reserved_mem", "pods", "labels"}, "state.csv": {"vm", "pm", "mem", "group"}} {
+	for name, columns := range map[string][]string{"nodes.csv": {"name", "cpu", "reserved_mem", "max_pods", "labels"}, "state.csv": {"vm", "pm", "mem", "group"}} {
 		for _, column := range columns {
 			text := func(dir string) string { return string(envtest.Must(os.ReadFile(filepath.Join(dir, name)))(t)) }
 			if !slices.Equal(cells(t, text(dir), column), cells(t, text(imported), column)) {
@@ -106,7 +111,6 @@ func recordWorkload(t *testing.T) string {
 			}
 		}
 	}
-	return dir
 }
 
 // cells returns a column of a CSV table.
@@ -118,18 +122,24 @@ func cells(t *testing.T, table, name string) (column []string) {
 	return column
 }
 
-// replay plays a trace on a real cluster behind serve. It returns the nodes that are on in the test
-// window, on average over the trace's time and at the peak.
-func replay(t *testing.T, requests *trace.Trace, policy string) (mean, peak float64) {
+func podName(vm int) string { return fmt.Sprint("pod-", vm) }
+
+func podOf(requests *trace.Trace, vm int) *v1.Pod {
+	size, terms := requests.Flavors[requests.VMs[vm].Flavor], requests.Terms[requests.VMs[vm].Terms]
+	pod := kubetest.Pod(podName(vm), size[trace.CPU].Float(), size[trace.Mem].Float())
+	pod.OwnerReferences = ownedBy("StatefulSet", path.Base(terms.Group))
+	return pod
+}
+
+// replayBehindServe plays a trace in bursts on a real cluster, and returns the node of each pod.
+func replayBehindServe(t *testing.T, requests *trace.Trace, policy string) (nodeOf map[string]string) {
 	plane := newCluster(t)
 	bindings, server := plane.Bindings(), startService(t, "-policy", policy, "-kubeconfig", plane.Limited)
 	plane.Schedule(server.schedulerConfiguration())
-	name := func(vm int) string { return fmt.Sprint("pod-", vm) }
-	nodeOf, running, creating := map[string]string{}, pathNodes, false
+	nodeOf = map[string]string{}
+	running, creating := pathNodes, false
 	settle := func() {
-		for pod, node := range bindings.Await(running) {
-			nodeOf[pod] = node
-		}
+		maps.Copy(nodeOf, bindings.Await(running))
 		server.awaitPods(running)
 	}
 	for vm, created := range requests.Events {
@@ -137,24 +147,70 @@ func replay(t *testing.T, requests *trace.Trace, policy string) (mean, peak floa
 			settle()
 			creating = created
 		}
-		if !created {
-			plane.Delete(name(vm))
+		if created {
+			plane.Create(podOf(requests, vm))
+			running++
+		} else {
+			plane.Delete(podName(vm))
 			running--
-			continue
 		}
-		size, terms := requests.Flavors[requests.VMs[vm].Flavor], requests.Terms[requests.VMs[vm].Terms]
-		pod := kubetest.Pod(name(vm), size[trace.CPU].Float(), size[trace.Mem].Float())
-		pod.OwnerReferences = ownedBy("StatefulSet", filepath.Base(terms.Group))
-		plane.Create(pod)
-		running++
 	}
 	settle()
+	return nodeOf
+}
 
+// replayUnderAutoscaler plays a trace with kube-scheduler alone. It closes each node that is empty,
+// and opens one when a pod fits on no other.
+func replayUnderAutoscaler(t *testing.T, requests *trace.Trace, configuration string) (nodeOf map[string]string) {
+	plane, room := newCluster(t), trace.Size(32, 128)
+	for i := range pathNodes {
+		plane.Cordon(nodeName(i), true)
+	}
+	bindings, running := plane.Bindings(), pathNodes
+	plane.Schedule(configuration)
+	nodeOf = map[string]string{}
+	free := map[string]*trace.Vector{} // of the open nodes
+	for vm, created := range requests.Events {
+		size := &requests.Flavors[requests.VMs[vm].Flavor]
+		if !created {
+			node := nodeOf[podName(vm)]
+			if free[node].Add(size); *free[node] == room {
+				plane.Cordon(node, true)
+				delete(free, node)
+			}
+			plane.Delete(podName(vm))
+			running--
+			bindings.Await(running)
+			continue
+		}
+		if !slices.ContainsFunc(slices.Collect(maps.Values(free)), func(left *trace.Vector) bool { return left.Holds(size) }) {
+			spare := 0
+			for free[nodeName(spare)] != nil {
+				spare++
+			}
+			plane.Cordon(nodeName(spare), false)
+			free[nodeName(spare)] = new(room)
+		}
+		plane.Create(podOf(requests, vm))
+		running++
+		node := bindings.Await(running)[podName(vm)]
+		if free[node] == nil { // the scheduler had not yet seen it closed
+			plane.Cordon(node, false)
+			free[node] = new(room)
+		}
+		nodeOf[podName(vm)] = node
+		free[node].Sub(size)
+	}
+	return nodeOf
+}
+
+// nodesOn returns the nodes with a pod in the test window, on average over the trace's time and at the peak.
+func nodesOn(requests *trace.Trace, nodeOf map[string]string) (mean, peak float64) {
 	window := requests.Splits().Test
 	from, until := requests.VMs[window.Start].Arrival, requests.VMs[window.End-1].Arrival
 	pods, clock := map[string]int{}, from
 	for vm, created := range requests.Events {
-		now, node := requests.VMs[vm].Release, nodeOf[name(vm)]
+		now, node := requests.VMs[vm].Release, nodeOf[podName(vm)]
 		if created {
 			now = requests.VMs[vm].Arrival
 		}
@@ -173,26 +229,29 @@ func replay(t *testing.T, requests *trace.Trace, policy string) (mean, peak floa
 	return mean, peak
 }
 
-func TestServingGivesTheNodeCountThatWasPredicted(t *testing.T) {
-	var recording string
-	keep := t.TempDir()
-	if !t.Run("record", func(t *testing.T) {
-		recording = filepath.Join(keep, "recording")
-		envtest.Must(0, os.CopyFS(recording, os.DirFS(recordWorkload(t))))(t)
-	}) {
+func TestAdviceComesTrueOnARealCluster(t *testing.T) {
+	recording, advice := t.TempDir(), filepath.Join(t.TempDir(), "advice")
+	if !t.Run("record", func(t *testing.T) { recordWorkload(t, recording) }) {
 		return
 	}
-	cluster := []string{"-config", "fleet", "-config", filepath.Join(recording, "cluster.yaml")}
-	run := filepath.Join(keep, "run")
-	vmsched(t, append([]string{"train", "-out", run, "-set", "train.steps=200000", "-set", "train.validations=1"}, cluster...)...)
-	table := vmsched(t, append([]string{"eval", "-policy", run, "-format", "csv"}, cluster...)...)
-	t.Log(table)
-	mean, peak := replay(t, envtest.Must(trace.Read(filepath.Join(recording, "trace.csv"), trace.Options{}))(t), run)
-	for column, got := range map[string]float64{"pms_on": mean, "pms_peak": peak} {
-		predicted := envtest.Number(t, cells(t, table, column)[1])
-		t.Logf("%s: %.2f predicted, %.2f on the real cluster", column, predicted, got)
-		if math.Abs(got-predicted) > 0.02*predicted {
-			t.Errorf("%s is off by more than 2%%", column)
+	vmsched(t, "advise", "-config", filepath.Join(recording, "cluster.yaml"), "-out", advice, "-set", "train.steps=200000", "-set", "train.validations=1")
+	requests := envtest.Must(trace.Read(filepath.Join(recording, "trace.csv"), trace.Options{}))(t)
+	table := string(envtest.Must(os.ReadFile(filepath.Join(advice, "results.csv")))(t))
+	compare := func(t *testing.T, option string, tolerance float64, nodeOf map[string]string) {
+		mean, peak := nodesOn(requests, nodeOf)
+		for column, got := range map[string]float64{"pms_on": mean, "pms_peak": peak} {
+			predicted := envtest.Number(t, cells(t, table, column)[slices.Index(cells(t, table, "option"), option)])
+			t.Logf("%s: %.2f predicted, %.2f on the real cluster", column, predicted, got)
+			if math.Abs(got-predicted) > tolerance*predicted {
+				t.Errorf("%s is off by more than %g%%\n%s", column, 100*tolerance, table)
+			}
 		}
 	}
+	t.Run("trained", func(t *testing.T) {
+		compare(t, "trained", 0.02, replayBehindServe(t, requests, filepath.Join(advice, "policy.safetensors")))
+	})
+	t.Run("tuned", func(t *testing.T) { // the tolerance is wider, since kube-scheduler breaks ties by lot
+		configuration := string(envtest.Must(os.ReadFile(filepath.Join(advice, "kube-scheduler.yaml")))(t))
+		compare(t, "tuned", 0.04, replayUnderAutoscaler(t, requests, configuration))
+	})
 }

@@ -3,7 +3,6 @@
 package serve_test
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -64,7 +63,7 @@ func checkAgreement(t *testing.T, setting baselines.Kubernetes, configuration st
 	cluster, rule := envtest.Must(env.NewCluster(layout))(t), setting.Policy()
 	scores, tied := make([]float64, cluster.PMs()), 0
 	for i := range requests {
-		o, pick := cluster.ObserveRequest(&requests[i]), slices.Index(layout.Names, nodeOf[fmt.Sprint("pod-", i)])
+		o, pick := cluster.ObserveRequest(&requests[i]), slices.Index(layout.Names, nodeOf[podName(i)])
 		rule.Scores(scores, o)
 		if ours := rule.Place(o); scores[pick] != slices.Max(scores) || scores[ours] != scores[pick] {
 			t.Fatalf("pod %d went to node %d, which scores %g; the rule takes %d, which scores %g", i, pick, scores[pick], ours, scores[ours])
@@ -86,7 +85,7 @@ func checkAgreement(t *testing.T, setting baselines.Kubernetes, configuration st
 
 func mixedNode(i int) *v1.Node {
 	size := [][2]float64{{64, 256}, {96, 192}, {47.5, 370.25}, {63.77, 122}}[i%4]
-	node := kubetest.Node(fmt.Sprint("node-", i), size[0], size[1])
+	node := kubetest.Node(nodeName(i), size[0], size[1])
 	if i%5 > 0 {
 		node.Status.Allocatable["nvidia.com/gpu"] = resource.MustParse("8")
 	}
@@ -96,7 +95,7 @@ func mixedNode(i int) *v1.Node {
 // mixedPod returns a pod that may lack a request, or have an init container, a sidecar or a GPU.
 func mixedPod(i int, rng *rand.Rand) *v1.Pod {
 	cores, gb := []float64{0, 0.1, 0.25, 0.5, 1, 1.5, 3}[rng.IntN(7)], []float64{0, 0.125, 0.5, 1, 2, 5, 9}[rng.IntN(7)]
-	pod := kubetest.Pod(fmt.Sprint("pod-", i), cores, gb)
+	pod := kubetest.Pod(podName(i), cores, gb)
 	helper := kubetest.Pod("", 0.6, 0.75).Spec.Containers[0]
 	helper.Name = "helper"
 	switch kind := rng.IntN(40); {

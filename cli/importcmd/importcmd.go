@@ -170,5 +170,5 @@ func checkOut(dir string, inputs ...string) error {
 
 func report(console cli.Console, summary, dir string) {
 	fmt.Fprint(console.Out, summary)
-	fmt.Fprintf(console.Err, "Next: vmsched eval -config fleet -config %s\n", filepath.Join(dir, inventory.ConfigFile))
+	fmt.Fprintf(console.Err, "Next: vmsched advise -config %s\n", filepath.Join(dir, inventory.ConfigFile))
 }

@@ -30,6 +30,7 @@ func readBack(t *testing.T, args ...string) (summary, read string) {
 	summary = envtest.Must(run(t, importcmd.Import, append(args, "-out", dir)...))(t)
 	layers := envtest.Must(config.Layers([]string{"fleet", filepath.Join(dir, "cluster.yaml")}, "cluster_args.state="+filepath.Join(dir, "state.csv")))(t)
 	c := envtest.Must(config.Load(nil, layers...))(t)
+	c = envtest.Must(config.Parse(nil, "saved", c.YAML()))(t)
 	sim, state := envtest.Must(c.Simulator())(t), envtest.Must(c.ReadState())(t)
 	if notes := slices.Concat(sim.Notes(), state.Reading.Notes); len(notes) > 0 {
 		t.Errorf("reading warns: %q", notes)

@@ -132,6 +132,7 @@ func Load(algorithms []agents.Algorithm, layers ...settings.Layer) (*Config, err
 		}
 	}
 	if err := cmp.Or(
+		c.followNodeList(d, layers),
 		c.Cluster.resolve(d, &c.Trace),
 		d.Blame("env_args", c.Env.resolve(d)),
 		d.Blame("rules", c.Rules.Validate()),

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vmsched/vmsched/serve/kube"
 )
@@ -70,6 +71,13 @@ func (p *Plane) Create(object runtime.Object) {
 func (p *Plane) Delete(pod string) {
 	p.t.Helper()
 	p.check(p.Client.Delete().Namespace(namespace).Resource("pods").Name(pod).Do(p.t.Context()).Error())
+}
+
+// Cordon closes a node to new pods, or opens it.
+func (p *Plane) Cordon(node string, closed bool) {
+	p.t.Helper()
+	patch := fmt.Appendf(nil, `{"spec": {"unschedulable": %t}}`, closed)
+	p.check(p.Client.Patch(types.MergePatchType).Resource("nodes").Name(node).Body(patch).Do(p.t.Context()).Error())
 }
 
 // Bindings follows where pods are.

@@ -31,5 +31,5 @@ func (i *Import) Save(dir string) error {
 	if err := atomicfile.Write(filepath.Join(dir, TraceFile), append(i.Format.TraceHeader(), i.Format.TraceRows(i.Events)...)); err != nil {
 		return err
 	}
-	return i.Format.WriteConfig(dir)
+	return WriteConfig(dir)
 }

@@ -147,14 +147,18 @@ func (s *Snapshot) Write(dir string) error {
 }
 
 func (s *Snapshot) nodeList() []byte {
-	rows := [][]string{slices.Concat([]string{"name"}, s.Format, []string{
+	sizes := slices.Clone(s.Format)
+	for r := trace.Extra; r < len(sizes); r++ {
+		sizes[r] = "max_" + sizes[r]
+	}
+	rows := [][]string{slices.Concat([]string{"name", "numa_nodes"}, sizes, []string{
 		"reserved_cpu", "reserved_mem", "reserved_gpu", "reserved_disk", "cpu_overcommit", "mem_overcommit", "disk_overcommit", "closed", "labels",
 	})}
 	for _, h := range s.Hosts {
 		for r := trace.Extra; r < len(s.Format); r++ {
 			h.Size[r] -= h.Reserved[r] // these have no column of reserves
 		}
-		rows = append(rows, slices.Concat([]string{sheet.Literal(h.Name)}, amounts(h.Size[:len(s.Format)]), amounts(h.Reserved[:trace.Extra]), []string{
+		rows = append(rows, slices.Concat([]string{sheet.Literal(h.Name), "1"}, amounts(h.Size[:len(s.Format)]), amounts(h.Reserved[:trace.Extra]), []string{
 			number(h.ratio(trace.CPU)), number(h.ratio(trace.Mem)), number(h.ratio(trace.Disk)), strconv.FormatBool(h.Closed), strings.Join(h.Labels, "|"),
 		}))
 	}
@@ -211,14 +215,8 @@ func (f Format) TraceRows(events []Event) []byte {
 }
 
 // WriteConfig writes the config that names the node list and the trace beside it.
-func (f Format) WriteConfig(dir string) error {
-	text := fmt.Sprintf("# Give this after a scenario: -config fleet -config %s\ncluster_args:\n  double_numa: false\n  nodes: %s\ntrace:\n  path: %s\n", ConfigFile, NodesFile, TraceFile)
-	if extras := f[trace.Extra:]; len(extras) > 0 {
-		text += "  extra:\n"
-		for _, name := range extras {
-			text += fmt.Sprintf("    %s: %s\n", name, name)
-		}
-	}
+func WriteConfig(dir string) error {
+	text := fmt.Sprintf("# Give this after a scenario: -config fleet -config %s\ncluster_args:\n  nodes: %s\ntrace:\n  path: %s\n", ConfigFile, NodesFile, TraceFile)
 	return atomicfile.Write(filepath.Join(dir, ConfigFile), []byte(text))
 }
 

@@ -241,7 +241,7 @@ func (r *recorder) writeSnapshot(now time.Time) error {
 		return nil
 	}
 	if _, err := os.Stat(r.path(inventory.ConfigFile)); err != nil { // one that is there may have been edited
-		if err := inventory.Kubernetes.WriteConfig(r.dir); err != nil {
+		if err := inventory.WriteConfig(r.dir); err != nil {
 			return err
 		}
 	}
