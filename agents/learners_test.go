@@ -15,12 +15,14 @@ import (
 
 	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/agents/nn"
+	"github.com/vmsched/vmsched/agents/ppo"
 	"github.com/vmsched/vmsched/baselines"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/internal/envtest"
 	"github.com/vmsched/vmsched/internal/finite"
+	"github.com/vmsched/vmsched/internal/kernel"
 	"github.com/vmsched/vmsched/policy"
 )
 
@@ -80,6 +82,24 @@ func TestEveryLearnerSolvesAToyTaskThatFirstFitFails(t *testing.T) {
 			t.Errorf("the shortfall is %g", got)
 		}
 	})
+}
+
+func TestBFloat16LearnsTheToyTaskAndExportsFloat32(t *testing.T) {
+	if !kernel.FastPairs() {
+		t.Skip("this processor ignores the setting")
+	}
+	sim := toy(t)
+	run := func(rounded bool) *policy.Policy {
+		s := with(t, ppo.Algorithm.Defaults(), fmt.Sprintf("{envs: 32, num_steps: 8, batch_size: 128, learning_rate: 0.01, bfloat16: %t}", rounded))
+		return train(t, s, agents.Task{Sim: sim, Seed: 1, Steps: 50_000})
+	}
+	p := run(true)
+	if got := shortfall(t, sim, p); got != 0 || p.Network.BFloat16 {
+		t.Errorf("the shortfall is %g, and the policy rounds: %t", got, p.Network.BFloat16)
+	}
+	if slices.Equal(p.Network.Params, run(false).Network.Params) {
+		t.Error("the setting changes nothing")
+	}
 }
 
 func TestTheSeedAloneDecidesThePolicy(t *testing.T) {

@@ -833,13 +833,38 @@ l4:
 	ADD $1, R12
 	CMP $4, R12
 	BLT l2
+	CMP $0, R6
+	BEQ l5
+	CMP $0, R1
+	BEQ l6
+	MOVD R1, R12
+l7:
+	SUB $1, R12
+	ADD R12<<2, R6, R15
+	MOVW 0(R15), R11
+	MUL R4, R11
+	MOVD src_base+24(FP), R9
+	ADD R11, R9
+	ADD R4<<0, R9, R15
+	MOVD $0(R15), R10
+	AND $-64, R9
+l8:
+	PRFM 0(R9), PLDL1KEEP
+	ADD $64, R9
+	CMP R10, R9
+	BLT l8
+	MOVD $4(R12), R11
+	CMP R1, R11
+	BNE l7
+l6:
+l5:
 	MOVD dst_base+0(FP), R10
 	ADD R1<<2, R10, R15
 	MOVD $0(R15), R10
 	MOVD $0, R7
 	CMP $0, R8
-	BEQ l5
-l6:
+	BEQ l9
+l10:
 	MOVD src_base+24(FP), R9
 	ADD R7<<2, R9, R15
 	MOVD $0(R15), R9
@@ -873,8 +898,8 @@ l6:
 	ADD R5, R10
 	ADD $4, R7
 	CMP R8, R7
-	BLT l6
-l5:
+	BLT l10
+l9:
 	SUB R8, R7
 	MUL R5, R7
 	SUB R7, R10

@@ -14,14 +14,20 @@ func PairRows(dst, src *Matrix) {
 		return
 	}
 	out, in := dst.span(), src.entries()
+	pair := activePairs().pair
+	// Rows without gaps between them are one long strip.
+	gapless := whole > 0 && src.Stride == src.Cols && dst.Stride == src.Cols
+	if gapless {
+		pair(out, in, in[half*src.Stride:], whole*src.Cols/Lanes, Lanes, Lanes, laneMask(Lanes), laneMask(Lanes))
+	}
 	for j := 0; j < src.Cols; j += Lanes {
 		mask := laneMask(src.Cols - j)
-		if whole > 0 {
-			activePairs().pair(out[j:], in[j:], in[half*src.Stride+j:], whole, dst.Stride, src.Stride, mask, mask)
+		if whole > 0 && !gapless {
+			pair(out[j:], in[j:], in[half*src.Stride+j:], whole, dst.Stride, src.Stride, mask, mask)
 		}
 		if whole < half {
 			lone := in[whole*src.Stride+j:]
-			activePairs().pair(out[whole*dst.Stride+j:], lone, lone, 1, 0, 0, mask, 0)
+			pair(out[whole*dst.Stride+j:], lone, lone, 1, 0, 0, mask, 0)
 		}
 	}
 }

@@ -17,8 +17,11 @@ import (
 // For may be nested and called from several goroutines at once; it then uses
 // only the cores that are idle.
 func For(n int, body func(i int)) {
-	cores := runtime.GOMAXPROCS(0)
-	if n <= 1 || cores == 1 {
+	cores := 1
+	if n > 1 && !allBusy() { // asking the runtime takes a lock that all cores share
+		cores = runtime.GOMAXPROCS(0)
+	}
+	if cores == 1 {
 		for i := range n {
 			body(i)
 		}

@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,6 +48,12 @@ func workers(n int) []*worker {
 	}
 	team.members.Store(&members)
 	return members[:n]
+}
+
+// allBusy reports whether there are workers, and each has a task.
+func allBusy() bool {
+	members := team.members.Load()
+	return members != nil && !slices.ContainsFunc(*members, func(w *worker) bool { return w.task.Load() == nil })
 }
 
 // offer invites w to help with l and reports whether w was free.

@@ -82,6 +82,7 @@ type machine interface {
 	loadInt(dst reg, m mem)
 	loadInt32(dst reg, m mem)
 	storeInt(m mem, src reg)
+	prefetch(m mem) // m has no index
 	jumpIf(a reg, c condition, b operand, label string)
 	ret()
 

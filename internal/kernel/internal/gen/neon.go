@@ -43,6 +43,7 @@ func (n neon) address(dst reg, m mem)   { n.emit("MOVD $%s, R%d", n.mem(m), dst)
 func (n neon) loadInt(dst reg, m mem)   { n.emit("MOVD %s, R%d", n.mem(m), dst) }
 func (n neon) loadInt32(dst reg, m mem) { n.emit("MOVW %s, R%d", n.mem(m), dst) }
 func (n neon) storeInt(m mem, src reg)  { n.emit("MOVD R%d, %s", src, n.mem(m)) }
+func (n neon) prefetch(m mem)           { n.emit("PRFM %s, PLDL1KEEP", n.mem(m)) }
 
 func (n neon) jumpIf(a reg, c condition, b operand, label string) {
 	n.emit("CMP %s, R%d", n.operand(b), a)

@@ -43,6 +43,25 @@ func (p *program) transpose() string {
 			p.integer(add, i, 1)
 		}, i, less, p.width)
 	}
+	// Picked records lie anywhere, so those that come after the ones in hand are sent for early.
+	prefetchRecords := func() {
+		const cacheLine = 64
+		p.integer(move, i, first)
+		p.repeat(func() {
+			p.integer(subtract, i, 1)
+			p.loadInt32(record, mem{base: picks, index: i, shift: 2})
+			p.integer(multiply, record, srcStride)
+			p.loadInt(from, p.arg("src_base"))
+			p.integer(add, from, record)
+			p.address(to, sum(from, srcStride))
+			p.integer(and, from, -cacheLine)
+			p.repeat(func() {
+				p.prefetch(at(from, 0))
+				p.integer(add, from, cacheLine)
+			}, from, less, to)
+			p.address(record, at(i, p.width))
+		}, record, notEqual, first)
+	}
 	moveFourFields := func() {
 		p.loadInt(from, p.arg("src_base"))
 		p.address(from, mem{base: from, index: field, shift: 2})
@@ -66,6 +85,7 @@ func (p *program) transpose() string {
 
 	p.repeat(func() {
 		findRecords()
+		p.unless(picks, equal, 0, func() { p.unless(first, equal, 0, prefetchRecords) })
 		p.loadInt(to, p.arg("dst_base"))
 		p.address(to, mem{base: to, index: first, shift: 2})
 		p.integer(move, field, 0)

@@ -44,6 +44,7 @@ func (x x86) address(dst reg, m mem)   { x.emit("LEAQ %s, %s", x.mem(m), x.opera
 func (x x86) loadInt(dst reg, m mem)   { x.emit("MOVQ %s, %s", x.mem(m), x.operand(dst)) }
 func (x x86) loadInt32(dst reg, m mem) { x.emit("MOVLQSX %s, %s", x.mem(m), x.operand(dst)) }
 func (x x86) storeInt(m mem, src reg)  { x.emit("MOVQ %s, %s", x.operand(src), x.mem(m)) }
+func (x x86) prefetch(m mem)           { x.emit("PREFETCHT0 %s", x.mem(m)) }
 
 func (x x86) jumpIf(a reg, c condition, b operand, label string) {
 	x.emit("CMPQ %s, %s", x.operand(a), x.operand(b))
