@@ -65,7 +65,14 @@ func (o *Observation) Legal(action int) bool { return o.Cluster.Fits(action, o.R
 
 // AppendMask appends, for each action, whether it is legal.
 func (o *Observation) AppendMask(dst []bool) []bool {
-	for action := range o.Cluster.Actions() {
+	c, r := o.Cluster, o.Request
+	if !r.Split && !r.constrained && !c.restricted {
+		for action := range c.free {
+			dst = append(dst, r.coveredBy(&c.free[action]))
+		}
+		return dst
+	}
+	for action := range c.Actions() {
 		dst = append(dst, o.Legal(action))
 	}
 	return dst

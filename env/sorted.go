@@ -41,9 +41,36 @@ func (s *Sorted) SortAfter(c *Cluster, action int, r *Request) {
 		s.keys[c.PM(action)].cpu -= r.Size[trace.CPU]
 		s.keys[c.PM(action)].mem -= r.Size[trace.Mem]
 	}
+	if len(s.keys) <= countedPMs {
+		s.rank()
+		return
+	}
 	slices.SortFunc(s.keys, sortKey.compare)
 	for _, key := range s.keys {
 		s.Order = append(s.Order, key.pm)
+	}
+}
+
+// countedPMs is how many PMs are quicker to rank than to sort, whose branches are hard to foresee.
+const countedPMs = 16
+
+// rank sets Order by counting, for each PM, those that come before it.
+func (s *Sorted) rank() {
+	var places [countedPMs]int
+	for pm, key := range s.keys {
+		place := pm
+		for i, earlier := range s.keys[:pm] {
+			// A shift by 63 gives -1 for a negative number, and 0 for any other.
+			lessMem := (key.mem - earlier.mem) >> 63
+			overtakes := -int((key.cpu - earlier.cpu + lessMem) >> 63)
+			place -= overtakes
+			places[i] += overtakes
+		}
+		places[pm] = place
+	}
+	s.Order = slices.Grow(s.Order, len(s.keys))[:len(s.keys)]
+	for pm := range s.keys {
+		s.Order[places[pm]] = pm
 	}
 }
 

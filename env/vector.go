@@ -28,6 +28,7 @@ type Vector struct {
 	envs    []*Env
 	finals  []*Env // by slot: what the last Step ended, or nil
 	spare   []*Env
+	fetched int32 // keeps the compiler from dropping the loads of fetchNext
 }
 
 // NewVector returns a vector with an episode begun in each slot. It calls episode whenever a slot
@@ -123,6 +124,7 @@ func (v *Vector) Step(actions []int32) error {
 			v.spare, v.finals[slot] = append(v.spare, final), nil
 		}
 	}
+	v.fetchNext()
 	for slot, e := range v.envs {
 		step, err := e.Step(int(actions[slot]))
 		if err != nil {
@@ -140,6 +142,18 @@ func (v *Vector) Step(actions []int32) error {
 		}
 	}
 	return nil
+}
+
+// fetchNext brings each slot's next VM into the cache. The slots read far-apart places of the trace,
+// and a loop this short waits for all of them at once.
+func (v *Vector) fetchNext() {
+	var sum int32
+	for _, e := range v.envs {
+		if next := e.next + 1; next < len(e.stage.vms) {
+			sum += e.stage.vms[next].Flavor
+		}
+	}
+	v.fetched = sum
 }
 
 // Masks fills dst with a row of width entries for each slot, which says whether each action is legal.

@@ -35,6 +35,7 @@ type Encoder struct {
 	pmOffsets   []int32 // by decision, into distinct
 	pmPicks     []int32 // by distinct PM
 	sorted      env.Sorted
+	legal       []bool // by action
 	shortlisted struct{ free, capacity trace.Vector }
 	everyPM     []int32 // 0, 1, 2 and so on
 }
@@ -96,7 +97,7 @@ func (e *Encoder) finish() *Batch {
 func amount(q trace.Quantity) float32 { return float32(float64(q) * (1 / float64(trace.Unit))) }
 
 // extend makes room for a record at the end of records, and returns it.
-func extend(records *[]float32, width int) []float32 {
+func extend[T any](records *[]T, width int) []T {
 	n := len(*records)
 	*records = slices.Grow(*records, width)[:n+width]
 	return (*records)[n:]

@@ -4,12 +4,14 @@ import "github.com/vmsched/vmsched/env"
 
 func (e *Encoder) addFlat(o *env.Observation) {
 	e.addSorted(o, NoAction)
-	for slot := range e.layout.Outputs {
+	e.legal = o.AppendMask(e.legal[:0])
+	actions, legal := extend(&e.batch.Actions, e.layout.Outputs), e.legal
+	for slot := range actions {
 		action := e.sorted.Physical(slot)
-		if !o.Legal(action) {
+		if !legal[action] {
 			action = NoAction
 		}
-		e.batch.Actions = append(e.batch.Actions, int32(action))
+		actions[slot] = int32(action)
 	}
 }
 
@@ -38,17 +40,19 @@ func (e *Encoder) addSorted(o *env.Observation, action int) {
 	e.decisionPicks = append(e.decisionPicks, int32(len(e.decisionPicks)))
 	record := e.addDecision(o, wholePool(o.Cluster))
 	e.sorted.SortAfter(o.Cluster, action, o.Request)
-	resources := e.layout.Resources
-	for slot := range o.Cluster.Actions() {
-		node := e.sorted.Physical(slot)
-		free := o.Cluster.Free(node)
-		if action != NoAction && (node == action || o.Request.Split && node == action+1) {
-			left := *free
-			left.Sub(&o.Request.PerNode)
-			free = &left
-		}
-		for i, r := range resources {
-			record[slot*len(resources)+i] = amount(free[r])
+	c, resources := o.Cluster, e.layout.Resources
+	for _, pm := range e.sorted.Order {
+		for node := pm * c.Nodes(); node < (pm+1)*c.Nodes(); node++ {
+			free := c.Free(node)
+			if action != NoAction && (node == action || o.Request.Split && node == action+1) {
+				left := *free
+				left.Sub(&o.Request.PerNode)
+				free = &left
+			}
+			for i, r := range resources {
+				record[i] = amount(free[r])
+			}
+			record = record[len(resources):]
 		}
 	}
 }
