@@ -34,6 +34,9 @@ var exact = plain.with(rule{"room/fill": 130, "power/on": 2.5, "power/on-in-ebb"
 // steady fills the PMs in the order of their numbers, so that the last ones drain when the load falls.
 var steady = plain.with(rule{"order/rank": 8, "power/on": 15, "stranding/even": 2, "lifetimes/pins": 10, "lifetimes/rank": 2, "lifetimes/split": 3})
 
+// tight is much like best-fit, so that a trace which suits none of the others starts no worse than that.
+var tight = rule{"power/on": 10, "fit/free": 5, "fit/left": 1, "cards/leftover": 1, "labels/taken": 1}
+
 // packing keeps cards, and the CPU and memory that they need, usable by the requests to come.
 var packing = rule{
 	"cards/leftover/0": 2, "cards/leftover/1": 2.2, "cards/opens": 0.5, "cards/gangs": 0.8, "cards/gangs/8": 2,
@@ -52,7 +55,7 @@ func (r rule) with(changes rule) rule {
 func startingRules(spec *features.Spec, inputs int) (all [][]float32) {
 	rules, names := []rule{packing}, spec.Terms()
 	if spec.Local.Fleet {
-		rules = []rule{careful, exact, steady}
+		rules = []rule{careful, exact, steady, tight}
 	}
 	for _, r := range rules {
 		weights := make([]float32, inputs)

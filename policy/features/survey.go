@@ -16,6 +16,7 @@ type survey struct {
 	review     int
 	staying    []staying // by PM
 	contention map[*env.Machine]float32
+	pressures  []float32 // by entry of Local.Wanted
 }
 
 type staying struct {
@@ -51,35 +52,42 @@ func (s *survey) catchUp(c *env.Cluster, review int) {
 
 // contentionFor returns the raw input Contention of a type of PM.
 func (s *survey) contentionFor(machine *env.Machine, c *env.Cluster, l *Local) float32 {
-	if contention, known := s.contention[machine]; known {
+	contention, known := s.contention[machine]
+	if known {
 		return contention
 	}
-	supplies, all := map[trace.Labels]float64{}, 0.0
-	var labelSets []trace.Labels // in a steady order, for a steady sum
-	for _, m := range c.Layout().Machines {
-		if _, known := supplies[m.Labels]; !known {
-			labelSets = append(labelSets, m.Labels)
-		}
-		supplies[m.Labels] += m.Capacity[l.Main].Float()
-		all += m.Capacity[l.Main].Float()
+	if s.pressures == nil {
+		s.pressures = l.pressures(c.Layout().Machines)
 	}
-	var contention float64
-	for _, wanted := range l.Wanted {
-		if !machine.Labels.Satisfy(wanted.Accepts) {
-			continue
+	for i, wanted := range l.Wanted {
+		if machine.Labels.Satisfy(wanted.Accepts) {
+			contention += s.pressures[i]
 		}
-		var supply float64
-		for _, labels := range labelSets {
+	}
+	s.contention[machine] = contention
+	return contention
+}
+
+// pressures returns each share of the demand in l.Wanted, divided by the share of the supply that it accepts.
+func (l *Local) pressures(machines []env.Machine) []float32 {
+	supplies, all := map[trace.Labels]trace.Quantity{}, trace.Quantity(0)
+	for i := range machines {
+		supplies[machines[i].Labels] += machines[i].Capacity[l.Main]
+		all += machines[i].Capacity[l.Main]
+	}
+	pressures := make([]float32, len(l.Wanted))
+	for i, wanted := range l.Wanted {
+		var accepted trace.Quantity
+		for labels, supply := range supplies {
 			if labels.Satisfy(wanted.Accepts) {
-				supply += supplies[labels]
+				accepted += supply
 			}
 		}
-		if supply > 0 {
-			contention += wanted.Share * all / supply
+		if accepted > 0 {
+			pressures[i] = float32(wanted.Share * float64(all) / float64(accepted))
 		}
 	}
-	s.contention[machine] = float32(contention)
-	return float32(contention)
+	return pressures
 }
 
 // Subject is a VM for which local features are wanted.
