@@ -13,7 +13,7 @@ type rule map[string]float32
 // careful keeps PMs that may soon empty free of VMs that may stay, fills the others evenly in all their
 // resources, and seldom switches a PM on while another has room.
 var careful = rule{
-	"power/on": 2, "power/on-while-idle": 1, "power/on-small": 0.5,
+	"power/on-for-little": 1.2, "power/on-while-idle": 1, "power/on-small": 0.5,
 	"fit/free": 0.8, "fit/free-squared": 1, "fit/left": 1.2, "fit/full": 0.5, "fit/gap": 1.3,
 	"room/slots": 0.5, "room/slots/0": 14, "room/last": 0.6, "room/last/0": 6, "room/fill": 1.5,
 	"lifetimes/pins": 2, "lifetimes/empties/1": 1.3, "lifetimes/few/2": 1.5, "lifetimes/alike": -1,
@@ -29,7 +29,7 @@ var plain = careful.with(rule{"room/slots/0": 0.7, "room/last/0": 0.6, "strandin
 
 // exact would rather switch a PM on, while the load grows, than leave room that no common flavour fills.
 // It suits large VMs.
-var exact = plain.with(rule{"room/fill": 130, "power/on": 2.5, "power/on-in-ebb": 200, "fit/free": 4, "lifetimes/load": -1})
+var exact = plain.with(rule{"room/fill": 130, "power/on": 1.5, "power/on-for-little": 0.3, "power/on-in-ebb": 200, "fit/free": 4, "lifetimes/load": -1})
 
 // steady fills the PMs in the order of their numbers, so that the last ones drain when the load falls.
 var steady = plain.with(rule{"order/rank": 8, "power/on": 15, "stranding/even": 2, "lifetimes/pins": 10, "lifetimes/rank": 2, "lifetimes/split": 3})

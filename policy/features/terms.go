@@ -98,6 +98,7 @@ func (t *terms) fleet() {
 	off := t.empty(t.declaration.before())
 	idle := fold(t.each(Busy), expr.max).not()
 	t.term("power", "on", off.scale(10))
+	t.term("power", "on-for-little", off.times(t.per).scale(10))
 	t.term("power", "on-while-idle", off.times(idle.add(-0.2).positive()).scale(1000))
 	t.term("power", "on-in-ebb", off.times(t.g.input(Ebb, t.Local.Main)).scale(100))
 	t.term("power", "on-small", off.times(t.scaled(t.each(Capacity))[t.main].not()).scale(10))
