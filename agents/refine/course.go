@@ -46,17 +46,15 @@ func newCourse(sim *env.Simulator, layout *features.Layout) *course {
 type run struct {
 	sim     *env.Simulator
 	episode env.Episode
-	model   *lifetime.Model
+	model   *lifetime.Model  // if not nil, it rehearses with the classes and does not estimate
 	classes []lifetime.Class // of the VMs that are played
 }
 
-// whole returns the run of all the known VMs.
-func (c *course) whole() *run {
-	numbers := make([]int, c.known)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return c.newRun(c.sim, numbers)
+// trial returns the run that rules are compared on: the trace as it stands, to the end of its validation
+// split. The training split alone may never see the load fall.
+func (c *course) trial() *run {
+	end := max(c.known, c.sim.Trace.Splits().Validation.End)
+	return &run{sim: c.sim, episode: episodeOf(c.sim, end)}
 }
 
 // draw returns a run of up to about so many requests.
@@ -85,30 +83,27 @@ func (c *course) draw(random *rand.Rand, requests int) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := c.newRun(sim, numbers)
+	r := &run{sim: sim, episode: episodeOf(sim, len(numbers)), model: c.model}
 	if sim.Traits.Shuffled {
 		r.episode.Start = random.IntN(math.MaxInt32)
-	}
-	return r, nil
-}
-
-// newRun returns the run of a simulator whose trace begins with the VMs of these numbers.
-// In a fleet the first quarter of the time does not count, since the cluster is still filling.
-func (c *course) newRun(sim *env.Simulator, numbers []int) *run {
-	r := &run{sim: sim, episode: env.Episode{End: len(numbers), Requests: len(numbers)}, model: c.model}
-	if sim.Traits.Shuffled {
-		r.episode.Requests = 0
-	} else {
-		vms := sim.Trace.VMs[:len(numbers)]
-		warm := vms[0].Arrival + (vms[len(vms)-1].Arrival-vms[0].Arrival)/4
-		r.episode.Start = sort.Search(len(vms), func(i int) bool { return vms[i].Arrival >= warm })
 	}
 	for i, number := range numbers {
 		if c.model != nil && sim.Plays(i) {
 			r.classes = append(r.classes, c.classes[number])
 		}
 	}
-	return r
+	return r, nil
+}
+
+// episodeOf returns the episode of the VMs before end. In a fleet the first quarter of the time does
+// not count, since the cluster is still filling.
+func episodeOf(sim *env.Simulator, end int) env.Episode {
+	if sim.Traits.Shuffled {
+		return env.Episode{End: end}
+	}
+	vms := sim.Trace.VMs[:end]
+	warm := vms[0].Arrival + (vms[end-1].Arrival-vms[0].Arrival)/4
+	return env.Episode{Start: sort.Search(end, func(i int) bool { return vms[i].Arrival >= warm }), End: end, Requests: end}
 }
 
 // thinBatches returns the numbers of about a share of the VMs, and of one at least.

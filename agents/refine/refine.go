@@ -78,7 +78,7 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 	return l, nil
 }
 
-// beginWithRule takes the rule that does best on the whole training split.
+// beginWithRule takes the rule that does best on the training and validation splits.
 func (l *learner) beginWithRule() (err error) {
 	if l.layout = l.task.Features; l.layout == nil {
 		spec := features.NewLocalSpec(l.task.Sim, l.settings.Without)
@@ -88,7 +88,7 @@ func (l *learner) beginWithRule() (err error) {
 	}
 	l.course = newCourse(l.task.Sim, l.layout)
 	rules := l.withMoves(startingRules(&l.layout.Spec, l.layout.Inputs)...)
-	losses, _, err := l.judge(l.course.whole(), rules)
+	losses, _, err := l.judge(l.course.trial(), rules)
 	if err != nil {
 		return err
 	}

@@ -63,9 +63,9 @@ func TestItKeepsApartFlavoursThatFitBadlyTogether(t *testing.T) {
 	}
 }
 
-func TestTrainingReadsNothingAfterItsSplit(t *testing.T) {
+func TestTrainingReadsNothingOfTheTestSplit(t *testing.T) {
 	sim := policytest.Constrained(t, 1, true)
-	known, vms := sim.Trace.Splits().Train.End, sim.Trace.VMs
+	known, vms := sim.Trace.Splits().Validation.End, sim.Trace.VMs
 	var requests []trace.Request
 	for number, vm := range vms {
 		r := trace.Request{Size: sim.Trace.Flavors[vm.Flavor], Terms: sim.Trace.Terms[vm.Terms], Arrival: vm.Arrival, Lifetime: vm.Release - vm.Arrival}

@@ -13,9 +13,9 @@ type rule map[string]float32
 // careful keeps PMs that may soon empty free of VMs that may stay, fills the others evenly in all their
 // resources, and seldom switches a PM on while another has room.
 var careful = rule{
-	"power/on-for-little": 1.2, "power/on-while-idle": 1, "power/on-small": 0.5,
+	"power/on": 1.2, "power/on-for-little": 0.25, "power/on-while-idle": 1, "power/on-small": 0.5,
 	"fit/free": 0.8, "fit/free-squared": 1, "fit/left": 1.2, "fit/full": 0.5, "fit/gap": 1.3,
-	"room/slots": 0.5, "room/slots/0": 14, "room/last": 0.6, "room/last/0": 6, "room/fill": 1.5,
+	"room/slots": 0.5, "room/slots/0": 9, "room/last": 0.6, "room/last/0": 4, "room/fill": 1.5,
 	"lifetimes/pins": 2, "lifetimes/empties/1": 1.3, "lifetimes/few/2": 1.5, "lifetimes/alike": -1,
 	"lifetimes/empties-in-ebb": 3, "lifetimes/few-in-ebb": 5,
 	"lifetimes/large": 0.7, "lifetimes/split": 7, "lifetimes/free": -0.5, "lifetimes/rank": -0.7,
@@ -34,8 +34,8 @@ var exact = plain.with(rule{"room/fill": 130, "power/on": 1.5, "power/on-for-lit
 // steady fills the PMs in the order of their numbers, so that the last ones drain when the load falls.
 var steady = plain.with(rule{"order/rank": 8, "power/on": 15, "stranding/even": 2, "lifetimes/pins": 10, "lifetimes/rank": 2, "lifetimes/split": 3})
 
-// tight is much like best-fit, so that a trace which suits none of the others starts no worse than that.
-var tight = rule{"power/on": 10, "fit/free": 5, "fit/left": 1, "cards/leftover": 1, "labels/taken": 1}
+// thrifty switches a PM on only when no other has room.
+var thrifty = careful.with(rule{"power/on": 100})
 
 // packing keeps cards, and the CPU and memory that they need, usable by the requests to come.
 var packing = rule{
@@ -55,7 +55,7 @@ func (r rule) with(changes rule) rule {
 func startingRules(spec *features.Spec, inputs int) (all [][]float32) {
 	rules, names := []rule{packing}, spec.Terms()
 	if spec.Local.Fleet {
-		rules = []rule{careful, exact, steady, tight}
+		rules = []rule{careful, thrifty, exact, steady}
 	}
 	for _, r := range rules {
 		weights := make([]float32, inputs)
