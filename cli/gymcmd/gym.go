@@ -14,8 +14,6 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/vmsched/vmsched/agents/ppo"
-	"github.com/vmsched/vmsched/agents/schedq"
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
@@ -116,14 +114,6 @@ func (c *command) serve(ctx context.Context, conn *gym.Conn) error {
 
 // load returns the config and its simulator, with the warnings that other commands print.
 func (c *command) load() (cfg *config.Config, sim *env.Simulator, warnings []string, err error) {
-	if c.options.Observation == "features" {
-		if cfg, err = c.config.Config(c.registry); err != nil {
-			return nil, nil, nil, err
-		}
-		if cfg.Agent.Name == schedq.Algorithm.Name { // the default, whose features describe PMs and not actions
-			c.config.Override("observation", "agent.name", ppo.Algorithm.Name)
-		}
-	}
 	var printed strings.Builder
 	cfg, sim, err = c.config.Load(c.registry, cli.Console{Err: &printed})
 	for line := range strings.Lines(printed.String()) {
