@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vmsched/vmsched/agents/refine"
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
@@ -20,8 +19,8 @@ import (
 	"github.com/vmsched/vmsched/internal/table"
 )
 
-// exampleSteps is the training on the synthetic trace, where nobody should wait long.
-const exampleSteps = 12_000_000
+// exampleSteps is the training where no flag names a cluster or a setting, and nobody should wait long.
+const exampleSteps = "12000000"
 
 // Command returns the command, which can name what the registry holds.
 func Command(registry experiment.Registry) cli.Command {
@@ -39,7 +38,14 @@ func Command(registry experiment.Registry) cli.Command {
 				format:   cli.FormatFlag(flags),
 			}
 			c.config.Shortcut("moves", "env_args.moves", fmt.Sprintf("the `moves` that each request earns in the option with moves (default %g)", advice.DefaultMoves))
-			return c.run
+			return func(ctx context.Context, console cli.Console, _ []string) error {
+				isExample := true
+				flags.Visit(func(f *flag.Flag) { isExample = isExample && !slices.Contains([]string{"config", "trace", "set"}, f.Name) })
+				if isExample {
+					c.config.Override("set", "train.steps", exampleSteps)
+				}
+				return c.run(ctx, console)
+			}
 		},
 	}
 }
@@ -51,7 +57,7 @@ type command struct {
 	format               *table.Format
 }
 
-func (c command) run(ctx context.Context, console cli.Console, _ []string) error {
+func (c command) run(ctx context.Context, console cli.Console) error {
 	q := advice.Question{Registry: c.registry, Current: *c.current, Policy: *c.policy, Dir: *c.out, Log: console.Err}
 	if q.Dir == "" {
 		q.Dir = unusedName(filepath.Join("runs", "advice"))
@@ -63,9 +69,6 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 		return err
 	}
 	console.Warn(q.Config.Agent.Notes...)
-	if train := &q.Config.Train; q.Config.Trace.Path == "" && train.Steps == refine.Algorithm.Steps {
-		train.Steps = exampleSteps
-	}
 	if !q.Sim.Trace.Synthetic && hasDefaultHosts(q.Sim) {
 		q.Warnings = []string{"No hosts were given, so their size is assumed; list yours with -nodes."}
 		console.Warn(q.Warnings...)
