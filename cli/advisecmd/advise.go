@@ -40,7 +40,9 @@ func Command(registry experiment.Registry) cli.Command {
 			c.config.Shortcut("moves", "env_args.moves", fmt.Sprintf("the `moves` that each request earns in the option with moves (default %g)", advice.DefaultMoves))
 			return func(ctx context.Context, console cli.Console, _ []string) error {
 				isExample := true
-				flags.Visit(func(f *flag.Flag) { isExample = isExample && !slices.Contains([]string{"config", "trace", "set"}, f.Name) })
+				flags.Visit(func(f *flag.Flag) {
+					isExample = isExample && !slices.Contains([]string{"config", "trace", "set"}, f.Name)
+				})
 				if isExample {
 					c.config.Override("set", "train.steps", exampleSteps)
 				}

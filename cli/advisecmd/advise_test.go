@@ -157,7 +157,7 @@ func TestBadQuestionsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "nova/nova.conf", "mine")
 	for line, want := range map[string]string{
-		"-current k8s-defualt":           "did you mean k8s-default",
+		"-current k8s-dfault":            "did you mean k8s-default",
 		"-policy absent":                 "-policy",
 		"-moves -1":                      "-moves",
 		"-out nova":                      "already holds a nova.conf",

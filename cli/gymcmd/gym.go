@@ -2,6 +2,7 @@
 package gymcmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -37,7 +38,7 @@ func Command(registry experiment.Registry) cli.Command {
 			flags.IntVar(&c.options.MaxPMs, "max-pms", 0, "the PMs that the spaces have room for, where a cluster grows (default: twice first-fit's most)")
 			flags.BoolVar(&c.options.Cards, "cards", false, "let an action name a GPU card too")
 			flags.IntVar(&c.envs, "envs", 1, "the number of environments")
-			flags.StringVar(&c.reward, "reward", "risk", "the reward's `name`")
+			flags.StringVar(&c.reward, "reward", "", "the reward's `name` (default: placement where the objective is allocations, else risk)")
 			flags.StringVar(&c.split, "split", "train", "where episodes are drawn from: train, validation or test")
 			flags.StringVar(&c.baseline, "baseline", "", "the `policy` that a comparison takes differences from (default: best-fit)")
 			c.callers = cli.Repeated(flags, "caller", "compare the client's policy of this `name`, in place of running environments; may be repeated")
@@ -101,7 +102,10 @@ func (c *command) serve(ctx context.Context, conn *gym.Conn) error {
 		}
 		return send(conn, report, cfg)
 	}
-	reward := c.registry.Rewards[c.reward]
+	if c.reward == "" && sim.Traits.Stops {
+		c.reward = "placement"
+	}
+	reward := c.registry.Rewards[cmp.Or(c.reward, "risk")]
 	if reward == nil {
 		return settings.Unknown("reward", c.reward, slices.Sorted(maps.Keys(c.registry.Rewards)))
 	}

@@ -26,7 +26,7 @@ def small(name: str) -> dict[str, Any]:
 
 
 def make(name: str = "vmsched/Fading-v0", **settings: Any) -> Any:
-    return gymnasium.make(name, **small(name) | settings).unwrapped
+    return gymnasium.make(name, **small(name) | settings)
 
 
 def make_vec(envs: int, name: str = "vmsched/Fading-v0", **settings: Any) -> Any:

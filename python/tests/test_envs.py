@@ -56,6 +56,12 @@ def test_the_last_info_is_evals_row(name: str, settings: dict[str, Any], tmp_pat
             assert value == pytest.approx(float(row[key] or "nan"), nan_ok=True), key
 
 
+def test_by_default_the_return_of_fading_is_its_allocations() -> None:
+    with make() as env:
+        total, info = play(env)
+    assert total == info["allocations"]
+
+
 def test_a_raw_observation_is_in_cores_and_gb(tmp_path: Path) -> None:
     (tmp_path / "a trace.csv").write_text("cpu,mem,at,lt\n4,8,0,9\n16,64,1,\n40,1,2,\n")
     with make(trace=tmp_path / "a trace.csv", N=1, reward="cpu") as env:

@@ -24,10 +24,13 @@ __all__ = [
     "unpack",
 ]
 
-for _id, (_scenario, _reward) in SCENARIOS.items():
+for _id, _scenario in SCENARIOS.items():
     gymnasium.register(
         _id,
         entry_point="vmsched:Env",
         vector_entry_point="vmsched:VectorEnv",
-        kwargs={"scenario": _scenario, "reward": _reward},
+        kwargs={"scenario": _scenario},
+        # Env checks the order of calls itself, and a wrapper would hide action_masks.
+        order_enforce=False,
+        disable_env_checker=True,
     )

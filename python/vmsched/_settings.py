@@ -8,16 +8,16 @@ from typing import Any
 
 Name = str | os.PathLike[str]
 
-# The built-in config and the default reward behind each id.
+# The built-in config behind each id.
 SCENARIOS = {
-    "vmsched/Fading-v0": ("fading", "placement"),
-    "vmsched/Recovering-v0": ("recovering", "placement"),
-    "vmsched/Expansion-v0": ("expansion", "risk"),
-    "vmsched/Waiting-v0": ("waiting", "risk"),
-    "vmsched/Fleet-v0": ("fleet", "risk"),
-    "vmsched/GpuPacking-v0": ("gpu-packing", "risk"),
-    "vmsched/Energy-v0": ("energy", "risk"),
-    "vmsched/Rejecting-v0": ("rejecting", "risk"),
+    "vmsched/Fading-v0": "fading",
+    "vmsched/Recovering-v0": "recovering",
+    "vmsched/Expansion-v0": "expansion",
+    "vmsched/Waiting-v0": "waiting",
+    "vmsched/Fleet-v0": "fleet",
+    "vmsched/GpuPacking-v0": "gpu-packing",
+    "vmsched/Energy-v0": "energy",
+    "vmsched/Rejecting-v0": "rejecting",
 }
 
 # Keywords that are not keys of a config.
@@ -35,7 +35,7 @@ _FILES = {"trace": "trace.path", "nodes": "cluster_args.nodes.path", "state": "c
 def flags(scenario: Name, settings: Mapping[str, Any]) -> list[str]:
     """Returns the flags for an id, a built-in config or a file, and for settings over it. None is no setting."""
     name = os.fspath(scenario)
-    result = [f"-config={SCENARIOS[name][0] if name in SCENARIOS else name}"]
+    result = [f"-config={SCENARIOS.get(name, name)}"]
     for key, value in settings.items():
         if value is None:
             continue
