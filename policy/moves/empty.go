@@ -21,6 +21,7 @@ type resident struct {
 func (m *Mover) emptyPMs() {
 	c := m.cluster
 	common := m.term(emptyBias, 1) + m.term(emptyIdle, 4*m.idle()) + m.term(emptyEbb, 4*float64(m.watcher.Review().Ebb[m.Main]))
+	common += m.term(emptyFall, 2*tideOf(c, m.Main).fall(c))
 	least := -common - m.term(emptyCredits, m.plenty())
 	m.chances = m.chances[:0]
 	most := m.sparse(8 + c.PMsOn()/32)
@@ -33,6 +34,7 @@ func (m *Mover) emptyPMs() {
 		}
 	}
 	slices.SortStableFunc(m.chances, func(a, b chance) int { return cmp.Compare(b.merit, a.merit) })
+	const mostFailures = 8
 	failures := 0
 	for _, listed := range m.chances {
 		// Earlier moves may have come to this PM, and have made credits dearer.
@@ -40,7 +42,7 @@ func (m *Mover) emptyPMs() {
 		if best.merit+common+m.term(emptyCredits, m.plenty()) > 0 && !m.moveAll(best) {
 			failures++
 		}
-		if failures == 8 {
+		if failures == mostFailures {
 			return
 		}
 	}

@@ -22,6 +22,7 @@ const (
 	emptyBulk  // the share of the PM that the moved VMs take
 	emptyIdle  // the share of the PMs that are on that the demand does not need
 	emptyEbb   // how far the load has fallen from its peak
+	emptyFall  // how fast it is falling
 	// The logarithms of what it is worth that a PM is off at each horizon, beside being off at once.
 	worthSoon
 	worthLater
@@ -43,16 +44,18 @@ const (
 type Weights [Count]float32
 
 // Starts returns weights for training to start from. The first suit a load that swings: they save credits
-// for its ebbs. The second suit a steady one, where there is little to wait for.
+// for its ebbs. The second suit a steady one, where there is little to wait for, and the third one that is
+// mostly far below its peaks.
 func Starts() []Weights {
 	swinging := Weights{
-		emptyBias: -2.5, emptyCredits: 1, emptyMoves: 0.5, emptyBulk: -0.5, emptyIdle: 4, emptyEbb: 2,
-		worthLater: 0.5, worthLast: 0.5, independence: -1,
+		emptyBias: -2.3, emptyCredits: 0.9, emptyMoves: 0.7, emptyBulk: -0.5, emptyIdle: 3, emptyEbb: 1.7, emptyFall: 1.5,
+		worthSoon: 0.3, worthLater: 0.5, worthLast: 0.5, independence: -1,
 		roomBias: -5, roomCredits: 1, roomRequest: 1, roomLeft: -4, roomLasts: 1,
 	}
-	steady := swinging
+	steady, bursty := swinging, swinging
 	steady[emptyBias], steady[roomBias] = 1.5, 4
-	return []Weights{swinging, steady}
+	bursty[emptyBias] = -4.5
+	return []Weights{swinging, steady, bursty}
 }
 
 // Placer is the part of a policy that says where VMs go.

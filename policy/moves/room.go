@@ -18,6 +18,7 @@ func (m *Mover) makeRoom(o *env.Observation) {
 	m.listExchanges(r, common)
 	slices.SortStableFunc(m.chances, func(a, b chance) int { return cmp.Compare(b.merit, a.merit) })
 	var homeless []any // the kinds of VM for which no other PM has room
+	const mostTries = 8
 	tries := 0
 	for _, best := range m.chances {
 		kind, before := c.VM(best.slot).Request.Kind(), len(m.draft.Moves())
@@ -31,7 +32,7 @@ func (m *Mover) makeRoom(o *env.Observation) {
 			return
 		}
 		m.draft.Undo(before)
-		if tries++; tries == 8 {
+		if tries++; tries == mostTries {
 			return
 		}
 	}
