@@ -56,7 +56,9 @@ func BenchmarkSearch(b *testing.B) {
 		b.Run(test.name, func(b *testing.B) {
 			c := azure(b, test.pms)
 			for b.Loop() {
-				b.ReportMetric(float64(envtest.Must(planner.Search(b.Context(), c, test.goal))(b).After), "after")
+				plan := envtest.Must(planner.Search(b.Context(), c, test.goal))(b)
+				b.ReportMetric(float64(plan.Moves[test.goal.Moves/2-1].Figure), "halfway")
+				b.ReportMetric(float64(plan.After), "after")
 			}
 		})
 	}

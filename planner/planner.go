@@ -111,8 +111,8 @@ func (g *Goal) aim(c *env.Cluster) (aim, error) {
 
 // usualWork grows with the moves and the PMs, up to what takes a few seconds.
 func (p *problem) usualWork() float64 {
-	pms := float64(p.start.PMs())
-	return min(1e6*float64(p.budget), 5e5*pms, 6e7+1e4*pms, 1.6e8)
+	moves, pms := float64(p.budget), float64(p.start.PMs())
+	return min(1e6*moves, 5e5*pms, 5e7+2e4*moves+1e4*pms, 1.6e8)
 }
 
 // figure turns a value into what a plan reports.
