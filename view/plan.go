@@ -22,7 +22,7 @@ func NewPlan(state *config.State, extras []string, path string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scenario{Name: filepath.Base(path), Source: state.Reading.Name, Columns: []column{}}
+	s := &scenario{Name: filepath.Base(path), Source: filepath.Base(state.Reading.Name), Columns: []column{}}
 	s.hardware = describeLayout(&state.Layout, func(resource int) string { return extras[resource-trace.Extra] })
 	vms, slots := roster{hardware: &s.hardware}, map[string]env.Slot{}
 	var events []env.Event

@@ -9,24 +9,43 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
+	"github.com/vmsched/vmsched/experiment/waste"
 	"github.com/vmsched/vmsched/internal/parallel"
 	"github.com/vmsched/vmsched/internal/progress"
 )
 
-// record plays an episode with each policy. It adds 1 to the bar for each.
-func record(ctx context.Context, sim *env.Simulator, policies []experiment.Named, episode env.Episode, bar *progress.Bar) (*recording, error) {
+// record plays an episode with each policy.
+func record(ctx context.Context, sim *env.Simulator, policies []experiment.Named, episode env.Episode) (*recording, error) {
 	if len(policies) == 0 {
 		return nil, errors.New("there is no policy to show")
 	}
-	recorders, errs := make([]*recorder, len(policies)), make([]error, len(policies))
-	parallel.For(len(policies), func(i int) {
-		recorders[i] = &recorder{sim: sim, policy: policies[i].Policy, bar: bar, metered: sim.Scenario.Metered(), play: play{Name: policies[i].Name}}
-		if err := recorders[i].run(ctx, episode); err != nil {
-			errs[i] = fmt.Errorf("%s: %w", policies[i].Name, err)
+	// In a fleet each policy plays twice, side by side: for the recording, and for the mean of its waste.
+	tasks := len(policies)
+	if sim.Traits.Continuous {
+		tasks *= 2
+	}
+	bar := progress.Start(ctx, fmt.Sprint("recording the episode at VM ", episode.Start), float64(tasks))
+	defer bar.Close()
+	recorders, means, errs := make([]*recorder, len(policies)), make([]waste.Waste, len(policies)), make([]error, tasks)
+	parallel.For(tasks, func(task int) {
+		i := task % len(policies)
+		if task == i {
+			recorders[i] = &recorder{sim: sim, policy: policies[i].Policy, bar: bar, metered: sim.Scenario.Metered(), play: play{Name: policies[i].Name}}
+			errs[task] = recorders[i].run(ctx, episode)
+		} else {
+			means[i], errs[task] = waste.NewMeter(sim).Average(ctx, policies[i].Policy, episode)
+			bar.Add(1)
 		}
 	})
-	if err := cmp.Or(errs...); err != nil {
-		return nil, err
+	for task, err := range errs {
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", policies[task%len(policies)].Name, err)
+		}
+	}
+	for i, r := range recorders {
+		if r.waste != nil {
+			r.play.Waste = r.waste.plot(means[i])
+		}
 	}
 	return assemble(sim, recorders), nil
 }
@@ -106,9 +125,12 @@ func (r *recorder) run(ctx context.Context, episode env.Episode) error {
 		r.began = r.sim.Trace.VMs[played.Start].Arrival
 	}
 	_, r.play.Scored = r.policy.(env.Scorer)
-	passes := r.passes()
+	share := 1.0 // of the bar, for each pass through the episode
+	if r.play.Scored {
+		share = 0.5
+	}
 	advance := func(until int) error {
-		return playUntil(ctx, r.env, r.policy, until, nil, r.bar, 1/float64(passes*max(played.Len(), 1)))
+		return playUntil(ctx, r.env, r.policy, until, nil, r.bar, share/float64(max(played.Len(), 1)))
 	}
 	if r.sim.Traits.Continuous {
 		if err := advance(counted); err != nil {
@@ -119,18 +141,11 @@ func (r *recorder) run(ctx context.Context, episode env.Episode) error {
 	if err := advance(played.End); err != nil {
 		return err
 	}
-	return r.finish(ctx, 1/float64(passes))
-}
-
-// passes returns the most times that the episode is played.
-func (r *recorder) passes() int {
-	passes := 1
-	for _, again := range []bool{r.play.Scored, r.sim.Traits.Continuous} {
-		if again {
-			passes++
-		}
+	r.finish()
+	if r.play.Scored {
+		return r.recordScores(ctx, share)
 	}
-	return passes
+	return nil
 }
 
 // playUntil lets a policy play up to a VM. It calls deciding, if that is not nil, before each placement,
@@ -210,21 +225,13 @@ func listedAction(e *env.Env, action int) int {
 	return e.Listed(c.PM(action))*c.Nodes() + action%c.Nodes()
 }
 
-// finish adds the result, and all that takes another pass, each of which is a share of the bar.
-func (r *recorder) finish(ctx context.Context, share float64) (err error) {
+// finish adds the result, and what has been noted at each step.
+func (r *recorder) finish() {
 	p := &r.play
 	p.Result, p.Inherited = newResult(r.sim, new(r.env.Outcome())), len(r.inherited)
 	p.MostPMs = r.env.Observation().Cluster.PMs()
 	p.Objective, p.Watts = packFloats(r.values), packFloats(append(r.watts, float32(r.env.Watts())))
 	if r.waste != nil {
 		p.PMs = p.MostPMs // a fleet has no event for a PM that it adds, which stays off until it is needed
-		if p.Waste, err = r.waste.plot(ctx, r.policy, r.env.Episode()); err != nil {
-			return err
-		}
-		r.bar.Add(share)
 	}
-	if p.Scored {
-		return r.recordScores(ctx, share)
-	}
-	return nil
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment"
-	"github.com/vmsched/vmsched/experiment/evaluation"
 	"github.com/vmsched/vmsched/internal/envtest"
 )
 
@@ -48,7 +47,7 @@ func unpackFloats(t testing.TB, p packed) []float32 {
 }
 
 func tryRecord(t testing.TB, sim *env.Simulator, episode env.Episode, policies ...experiment.Named) (*recording, error) {
-	return NewReplay(sim, evaluation.Suite{}, policies).record(t.Context(), episode)
+	return record(t.Context(), sim, policies, episode)
 }
 
 // replayed applies a play's events as a page does, and returns what is then allocated on each PM.

@@ -11,13 +11,12 @@ import (
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/evaluation"
-	"github.com/vmsched/vmsched/internal/progress"
 )
 
 // A file also holds the worst episodes, as far as its recordings stay within these.
 const (
 	mailableBytes = 4_500_000
-	quickScores   = 10_000_000
+	quickScores   = 4_000_000
 )
 
 // Replay shows episodes under one or more policies.
@@ -29,6 +28,7 @@ type Replay struct {
 	suite    evaluation.Suite
 	policies []experiment.Named
 	spread   *spread // nil without AddSpread
+	opening  *recording
 }
 
 // replayPage is the data of web/replay.js.
@@ -72,13 +72,16 @@ func (r *Replay) EpisodeAt(start, requests int) env.Episode {
 	return found
 }
 
-// WritePage writes a page that opens on an episode. It also holds each policy's worst episodes, as
-// far as it stays small enough to mail.
-func (r *Replay) WritePage(ctx context.Context, w io.Writer, episode env.Episode) error {
-	first, err := r.record(ctx, episode)
-	if err != nil {
-		return err
-	}
+// Open records the episode that pages open on. It must come before WritePage and Handler.
+func (r *Replay) Open(ctx context.Context, episode env.Episode) (err error) {
+	r.opening, err = record(ctx, r.sim, r.policies, episode)
+	return err
+}
+
+// WritePage writes a page. It also holds each policy's worst episodes, as far as it stays small enough
+// to mail.
+func (r *Replay) WritePage(ctx context.Context, w io.Writer) error {
+	first := r.opening
 	var worst []env.Episode
 	if r.spread != nil {
 		worst = r.spread.worst()
@@ -92,7 +95,7 @@ func (r *Replay) WritePage(ctx context.Context, w io.Writer, episode env.Episode
 		if n := len(recordings); size+size/n > mailableBytes || scored+scored/n > quickScores {
 			break
 		}
-		recorded, err := r.record(ctx, episode)
+		recorded, err := record(ctx, r.sim, r.policies, episode)
 		if err != nil {
 			return err
 		}
@@ -104,16 +107,12 @@ func (r *Replay) WritePage(ctx context.Context, w io.Writer, episode env.Episode
 	return writePage(w, "replay", replayPage{describe(r.sim), recordings, r.spread, r.Notes, false})
 }
 
-// Handler serves the page of an episode. The query start=N shows the one that starts at VM N instead,
-// and requests=M gives it that length.
-func (r *Replay) Handler(episode env.Episode) http.Handler {
+// Handler serves the page. The query start=N shows the episode that starts at VM N instead, and
+// requests=M gives that one a length.
+func (r *Replay) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", respond("text/html", func(w io.Writer, request *http.Request) error {
-		asked, err := r.asked(request.URL.Query(), episode)
-		if err != nil {
-			return err
-		}
-		recorded, err := r.record(request.Context(), asked)
+		recorded, err := r.asked(request.Context(), request.URL.Query())
 		if err != nil {
 			return err
 		}
@@ -122,23 +121,17 @@ func (r *Replay) Handler(episode env.Episode) http.Handler {
 	return mux
 }
 
-func (r *Replay) asked(query url.Values, usual env.Episode) (env.Episode, error) {
+func (r *Replay) asked(ctx context.Context, query url.Values) (*recording, error) {
 	if !query.Has("start") {
-		return usual, nil
+		return r.opening, nil
 	}
 	start, err := strconv.Atoi(query.Get("start"))
 	if err != nil {
-		return usual, fmt.Errorf("start must be the number of a VM, not %q", query.Get("start"))
+		return nil, fmt.Errorf("start must be the number of a VM, not %q", query.Get("start"))
 	}
 	requests, err := strconv.Atoi(query.Get("requests"))
 	if query.Has("requests") && (err != nil || requests < 0) {
-		return usual, fmt.Errorf("requests must be a count, not %q", query.Get("requests"))
+		return nil, fmt.Errorf("requests must be a count, not %q", query.Get("requests"))
 	}
-	return r.EpisodeAt(start, requests), nil
-}
-
-func (r *Replay) record(ctx context.Context, episode env.Episode) (*recording, error) {
-	bar := progress.Start(ctx, fmt.Sprint("recording the episode at VM ", episode.Start), float64(len(r.policies)))
-	defer bar.Close()
-	return record(ctx, r.sim, r.policies, episode, bar)
+	return record(ctx, r.sim, r.policies, r.EpisodeAt(start, requests))
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -46,7 +47,7 @@ func newReplay(t testing.TB, scenario env.Scenario, episodes int, policies ...ex
 func pageOf(t testing.TB, r *Replay, episode env.Episode) string {
 	t.Helper()
 	var page strings.Builder
-	if err := r.WritePage(t.Context(), &page, episode); err != nil {
+	if err := cmp.Or(r.Open(t.Context(), episode), r.WritePage(t.Context(), &page)); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()
@@ -99,7 +100,7 @@ func TestSpreadIsEvalsOrSaysThatItIsASample(t *testing.T) {
 	large := envtest.Scenario("recovering")
 	large.Layout, large.Requests = env.Uniform(2000, 40, 90, 10), 2000
 	s := newReplay(t, large, 100, heuristics[1]).spread
-	if len(s.Starts) > 12 || slices.Max(s.Starts) < 6000 || !strings.Contains(s.Notes[0], "12 of the 100") {
+	if len(s.Starts) > 10 || slices.Max(s.Starts) < 6000 || !strings.Contains(s.Notes[0], "10 of the 100") {
 		t.Errorf("it played the episodes at %v, and says %q", s.Starts, s.Notes)
 	}
 }
@@ -129,7 +130,10 @@ func TestLargeEpisodeCanBeMailed(t *testing.T) {
 
 func TestServerOpensAnyEpisode(t *testing.T) {
 	r := newReplay(t, envtest.Scenario("recovering"), 20, heuristics...)
-	handler := r.Handler(env.Episode{Start: 3})
+	if err := r.Open(t.Context(), env.Episode{Start: 3}); err != nil {
+		t.Fatal(err)
+	}
+	handler := r.Handler()
 	for target, want := range map[string]int{"/": 3, "/?start=44": 44, "/?start=450&requests=9": 450} {
 		if got := embedded[replayPage](t, get(handler, target).Body.String()).Recordings[0].Start; got != want {
 			t.Errorf("%s starts at VM %d, not %d", target, got, want)

@@ -74,8 +74,8 @@ func (r *recorder) recordScores(ctx context.Context, share float64) error {
 		for i, action := range best {
 			exact[step*kept+i] = float32(row[action])
 		}
+		lowest[step] = float32(low)
 		if len(best) > 0 && width > 0 {
-			lowest[step] = float32(low)
 			level(levels[step*width:], row, low, row[best[0]])
 		}
 	}

@@ -15,8 +15,9 @@ import (
 const (
 	worstEpisodes = 5 // listed for each policy
 
-	// A sample of episodes has about this many requests × PMs, and no fewer episodes than leastSample.
-	sampleWork  = 50_000_000
+	// Episodes of more requests × PMs than wholeWork are thinned to sampleWork, but not below leastSample.
+	wholeWork   = 50_000_000
+	sampleWork  = 12_000_000
 	leastSample = 10
 )
 
@@ -78,6 +79,9 @@ func sample(sim *env.Simulator, episodes []env.Episode) []env.Episode {
 		return episodes // playing them reports it
 	}
 	work := max(e.Remaining(), 1) * len(sim.Scenario.Machines)
+	if work*len(episodes) <= wholeWork {
+		return episodes
+	}
 	picked := make([]env.Episode, min(max(sampleWork/work, leastSample), len(episodes)))
 	for i := range picked {
 		picked[i] = episodes[i*len(episodes)/len(picked)]

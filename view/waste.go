@@ -1,8 +1,6 @@
 package view
 
 import (
-	"context"
-
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment/evaluation"
@@ -59,13 +57,12 @@ func (w *wasteSampler) note(c *env.Cluster, last bool) {
 	w.fewest = append(w.fewest, w.sim.FewestPMs(c))
 }
 
-// plot returns the samples with the averages, for which it plays the episode again.
-func (w *wasteSampler) plot(ctx context.Context, policy env.Policy, episode env.Episode) (*wastePlot, error) {
-	mean, err := w.meter.Average(ctx, policy, episode)
+// plot returns the samples, with the mean over the window.
+func (w *wasteSampler) plot(mean waste.Waste) *wastePlot {
 	p := &w.samples
 	p.Fewest, p.MeanStranded, p.MeanPinned = packInts(w.fewest), mean.Stranded, mean.Pinned
 	p.StrandedFor, p.PinnedBy = largestCauses(mean.StrandedFor), largestCauses(mean.PinnedBy)
-	return p, err
+	return p
 }
 
 func largestCauses(parts []waste.Part) []cause {

@@ -168,7 +168,10 @@ func (c *command) showEpisode(ctx context.Context, console cli.Console) error {
 			episode = replay.Worst()
 		}
 	}
-	return c.deliver(ctx, console, func(w io.Writer) error { return replay.WritePage(ctx, w, episode) }, replay.Handler(episode))
+	if err := replay.Open(ctx, episode); err != nil {
+		return err
+	}
+	return c.deliver(ctx, console, func(w io.Writer) error { return replay.WritePage(ctx, w) }, replay.Handler())
 }
 
 // deliver writes the page to -out, or else serves it until Ctrl-C.

@@ -25,15 +25,15 @@ function writeRun(directory, scores, { config = "", baselines = "bound,200\nbest
 }
 
 test("only comparable runs share a chart, and the lines stay", async (t) => {
-  writeRun("mixed/a", [10, 180]);
+  writeRun("mixed/a", [10, 180], { config: "train: {validation_episodes: 300}" });
   writeRun("mixed/b", [10, 175], { config: "train: {compare: [first-fit]}", baselines: "bound,200\nfirst-fit,160\nbest-fit,170\n" });
   writeRun("mixed/large", [10, 653], { config: "cluster_args: {CPU: 80}", baselines: "bound,700\nbest-fit,600\n" });
   writeRun("mixed/other", [10, 190], { config: "train: {validation_episodes: 7}", baselines: "bound,205\nbest-fit,172\n" });
   const page = await view(t, "mixed", PHONE);
-  assert.deepEqual(await texts(page, ".group .legend"), ["ab", "large", "other"]);
+  assert.deepEqual(await texts(page, ".group .legend"), ["ab", "other", "large"]);
   const titles = await texts(page, ".group h3");
-  assert.match(titles[1], /80 cores/);
-  assert.match(titles[2], /train.validation_episodes: 7/);
+  assert.match(titles[2], /80 cores/);
+  assert.match(titles[1], /train.validation_episodes: 7/);
   const shown = await tooltipAt(page.locator("#curves .u-over").first(), 0.99);
   assert.deepEqual(Object.entries(shown).slice(1), [["a", "180"], ["b", "175"], ["bound", "200"], ["best-fit", "170"]]);
   assert.deepEqual(await texts(page, "tr:has(.best) label"), ["a"]);

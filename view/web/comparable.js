@@ -61,6 +61,7 @@ export function groupRuns(runs) {
     if (peers) peers.push(run);
     else groups.push([run]);
   }
+  groups.sort(([a], [b]) => a.task.localeCompare(b.task, "en", { numeric: true }));
   return groups.map((peers) => ({ title: titleOf(peers[0], groups.map(([first]) => first)), runs: peers, best: peers.length > 1 ? bestOf(peers) : undefined }));
 }
 
@@ -73,8 +74,10 @@ function titleOf(run, firsts) {
   const namesakes = firsts.filter(({ task, measure }) => task === run.task && measure === run.measure);
   if (namesakes.length === 1) return run.task;
   const own = conditions(run);
-  const apart = differences(namesakes).flatMap((key) => (own.has(key) ? `${key}: ${own.get(key)}` : []));
-  return `${run.task} (${apart.join(", ") || `validation episodes ${namesakes.indexOf(run) + 1} of ${namesakes.length}`})`;
+  // A key that some lack says little: it may be a default that another release did not write.
+  const keys = differences(namesakes).filter((key) => namesakes.every((other) => conditions(other).has(key)));
+  const apart = keys.map((key) => `${key}: ${own.get(key)}`).join(", ");
+  return `${run.task} (${apart || `set ${namesakes.indexOf(run) + 1} of validation episodes`})`;
 }
 
 /** @param {Learner[]} runs */

@@ -59,7 +59,7 @@ export const size = (scenario, vector) => vector.flatMap((quantity, r) => (r < 2
 export const terms = ({ split, group, limit, accepts, pinned }) =>
   [
     split && "half on each node",
-    group && `group ${group}${limit ? `, at most ${limit} a PM` : ""}`,
+    group && `group “${group}”${limit ? `, at most ${limit} a PM` : ""}`,
     accepts && `needs the label ${accepts.join(" or ")}`,
     pinned && "may not be moved",
   ].filter((term) => typeof term === "string" && term !== "").map(String);

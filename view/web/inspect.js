@@ -74,10 +74,11 @@ export class Inspector {
     this.element.style.setProperty("--policy", seriesStyle(play.index).color);
   }
 
-  show() {
+  /** @param {Playback} leader The play whose decisions to follow, unless a PM is picked. */
+  show(leader) {
     const play = this.#play;
     const { pm: picked, problem } = this.#selection;
-    const pm = picked >= 0 ? picked : play.pm(Math.max(play.action, 0));
+    const pm = picked >= 0 ? picked : play.pm(Math.max(leader.action, 0));
     if (this.#card) this.#card.element.hidden = Boolean(problem);
     this.#card?.show(pm, play.changes());
     if (problem) this.#tenants.show("No such PM", "", problem);

@@ -71,7 +71,7 @@ function gauges(play) {
   const { scenario, used, total, log, frame } = play;
   const loads = scenario.resources.map(({ name, unit }, r) => {
     const share = used[r] / total[r] || 0;
-    return gauge(capital(name), percent(share), `${amount(scenario, used[r])}/${amount(scenario, total[r])} ${unit}`, share);
+    return gauge(capital(name), percent(share), `${amount(scenario, used[r])}/\u200b${amount(scenario, total[r])} ${unit}`, share);
   });
   const fewest = log.fewest[Math.min(frame, play.handled - 1)];
   const pms = scenario.continuous

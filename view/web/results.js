@@ -45,6 +45,6 @@ export function results({ scenario, plays }, notes, jump) {
     "div",
     { id: "results", className: "card" },
     scroller("", "Results", table(columns.map(({ head }) => head), rows)),
-    el("p", "muted note", [scenario.maximize ? "Higher is better." : "Lower is better.", ...notes].join(" ")),
+    ...[scenario.maximize ? "Higher is better." : "Lower is better.", ...notes].map((note) => el("p", "muted note", note)),
   );
 }

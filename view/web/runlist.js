@@ -15,8 +15,8 @@ import { nameOf } from "view/theme.js";
  * @property {(run: Learner) => Child} [cell]
  */
 
-const TEXT_COLUMNS = 3;
-const SCORE = 3; // its column
+const TEXT_COLUMNS = 2;
+const SCORE = 2; // its column
 
 /** @type {(run: Learner, metric: "steps" | "seconds") => number} */
 const latest = (run, metric) => run.metrics[metric].at(-1) ?? 0;
@@ -54,13 +54,13 @@ export class RunList {
     const columns = [
       { head: "Run", of: (run) => run.name, cell: (run) => this.#name(run, shown.get(run.name)) },
       { head: "State", of: (run) => run.state, cell: state },
-      { head: "Agent", of: (run) => new Map(run.settings).get("agent.name") ?? "–" },
       {
         head: `${capital(measureOf(runs[0]))} on validation, ${maximize ? "higher" : "lower"} is better`,
         of: exportedScore,
         cell: (run) => el("b", "", run === best && el("span", "best", "★ best "), number(exportedScore(run))),
       },
       { head: "Exported at step", of: (run) => run.metrics.steps[run.exported] ?? null },
+      { head: "Agent", of: (run) => new Map(run.settings).get("agent.name") ?? "–" },
       { head: "Steps", of: (run) => latest(run, "steps") },
       { head: "Time", of: (run) => latest(run, "seconds"), cell: (run) => duration(latest(run, "seconds")) },
       { head: "Steps a second", of: (run) => Math.round(latest(run, "steps") / latest(run, "seconds")) || null },

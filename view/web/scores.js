@@ -36,7 +36,7 @@ export class Scores {
     const { kept, width } = this;
     const best = this.actions.subarray(request * kept, (request + 1) * kept).filter((action) => action >= 0);
     const exact = this.exact.subarray(request * kept, request * kept + best.length);
-    const lowest = width > 0 ? this.lowest[request] : exact[best.length - 1];
+    const lowest = this.lowest[request];
     const range = exact[0] - lowest;
     /** @type {Map<number, Score>} */
     const scores = new Map();

@@ -15,7 +15,8 @@ export class Stage {
   followers = [];
   #episode;
   #selection;
-  #shown;
+  #panels;
+  #inspectors;
   #pending = 0;
   #usual = 0;
 
@@ -24,9 +25,8 @@ export class Stage {
     const { plays } = episode;
     this.#episode = episode;
     this.#selection = new Selection(episode, () => this.#show());
-    const panels = plays.map((play) => new Panel(play, this.#selection));
-    const inspectors = plays.map((play) => new Inspector(play, this.#selection, this.jump));
-    this.#shown = [...panels, ...inspectors];
+    this.#panels = plays.map((play) => new Panel(play, this.#selection));
+    this.#inspectors = plays.map((play) => new Inspector(play, this.#selection, this.jump));
     this.transport = new Transport(episode, (frame) => {
       plays.forEach((play) => play.seek(frame));
       this.#show();
@@ -35,9 +35,9 @@ export class Stage {
     this.element = el(
       "div",
       "stage",
-      el("div", "panels abreast", ...panels.map((panel) => panel.element)),
+      el("div", "panels abreast", ...this.#panels.map((panel) => panel.element)),
       el("div", "legend parts", this.#selection.element, ...legend(episode)),
-      el("div", "panels", ...inspectors.map((inspector) => inspector.element)),
+      el("div", "panels", ...this.#inspectors.map((inspector) => inspector.element)),
     );
   }
 
@@ -65,7 +65,10 @@ export class Stage {
   }
 
   #show() {
-    this.#shown.forEach((part) => part.show());
+    const { scenario, plays } = this.#episode;
+    this.#panels.forEach((panel) => panel.show());
+    // In a plan, the cluster before it shows the same PM as the one after it.
+    this.#inspectors.forEach((inspector, i) => inspector.show(plays[scenario.objective ? i : 1]));
     if (!this.#pending) this.#pending = window.setTimeout(() => this.#writeAddress(), ADDRESS_MILLISECONDS);
   }
 
