@@ -74,8 +74,16 @@ export const vmName = (vms, vm) => (vms.number[vm] >= 0 ? `VM ${number(vms.numbe
 /** @type {(vms: VMs, vm: number) => string} Returns "" for an id that is the VM's number. */
 export const idOf = (vms, vm) => vms.id[vm] && `id “${vms.id[vm]}”`;
 
-/** @type {(scenario: Scenario, pm: number) => string} A PM goes by its name if the cluster gives it one. */
-export const pmName = ({ names }, pm) => (/^\d*$/.test(names[pm] ?? "") ? `PM ${names[pm] || pm}` : names[pm]);
+/**
+ * A PM goes by its name, or else its number. Among named PMs a number has a #, since a name may be a number too.
+ * @param {Scenario} scenario
+ * @param {number} pm
+ */
+export function pmName({ names }, pm) {
+  const name = names[pm];
+  if (!name) return names.length > 0 ? `PM #${pm}` : `PM ${pm}`;
+  return /^\d+$/.test(name) ? `PM ${name}` : name;
+}
 
 /**
  * Names the place that an action stands for.

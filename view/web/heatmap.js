@@ -14,6 +14,7 @@ import { hideTooltip, showTooltip } from "view/tooltip.js";
 const TARGET_HEIGHT = 230; // tiles shrink to stay within it, down to the least pitch
 const [LEAST_PITCH, ROOMY_PITCH, MOST_PITCH] = [3, 30, 56];
 const MARGIN = 3; // room for outlines
+const LEAST_FILL = 3; // or a node with one small VM would look empty
 const SHADES = 32;
 
 export class HeatMap {
@@ -77,7 +78,7 @@ export class HeatMap {
       const look = byResource ? this.#load(node) : this.#fit(node);
       const plain = typeof look === "string";
       looks.add(plain ? look : "ramp");
-      const filled = plain ? 0 : roomy && byResource ? Math.min(look, 1) * side : side;
+      const filled = plain ? 0 : roomy && byResource ? Math.max(Math.min(look, 1) * side, LEAST_FILL) : side;
       context.fillStyle = color(`var(--${plain ? look : "idle"})`);
       if (filled < side) context.fillRect(x, top, side, stripe);
       if (look === "resting") context.strokeRect(x + 0.5, top + 0.5, side - 1, stripe - 1);
