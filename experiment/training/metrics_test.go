@@ -26,7 +26,7 @@ func TestEveryGradientLearnerLogsWhatPeopleDebugWith(t *testing.T) {
 			if column < 0 || envtest.Number(t, rows[len(rows)-1][column]) != last[name] || rows[1][column] != "" {
 				t.Fatalf("%s: %s is wrong or missing in %v", learner, name, rows)
 			}
-			if !bytes.Contains(read(t, o.Dir, eventsFile), []byte("train/"+name)) {
+			if !bytes.Contains(read(t, o.Dir, EventsFile), []byte("train/"+name)) {
 				t.Errorf("%s: TensorBoard gets no %s", learner, name)
 			}
 		}
