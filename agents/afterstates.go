@@ -12,21 +12,33 @@ import (
 func (m *Minibatch) LoadAfterstates(b *Buffer, steps, choices []int32, net *mlp.Network) {
 	m.LoadStates(b, steps)
 	m.picks, m.offsets, m.shares = m.picks[:0], append(m.offsets[:0], 0), m.shares[:0]
+	whole := net.Model != nil
+	keep := func(record int32, weight float32) {
+		if weight != 0 || whole {
+			m.picks, m.shares = append(m.picks, record), append(m.shares, weight)
+		}
+	}
 	for j, i := range steps {
-		first := b.first(i)
-		share, replaced := m.layout.WeightAndBase(b.record(first + choices[j]))
-		for k := range b.Steps[i].Records {
+		first, chosen := b.first(i), choices[j]
+		share, replaced := m.layout.WeightAndBase(b.record(first + chosen))
+		// The PMs as they stand come first, and are their own bases. The actions follow.
+		k := int32(0)
+		for ; ; k++ {
 			weight, base := m.layout.WeightAndBase(b.record(first + k))
-			switch {
-			case k == replaced:
-				weight -= share
-			case k != base && k != choices[j]: // another action
-				weight = 0
+			if base != k {
+				break
 			}
-			if weight != 0 || net.Model != nil {
-				m.picks, m.shares = append(m.picks, first+k), append(m.shares, weight)
+			if k == replaced {
+				weight -= share
+			}
+			keep(first+k, weight)
+		}
+		for ; k < b.Steps[i].Records && whole; k++ {
+			if k != chosen {
+				keep(first+k, 0)
 			}
 		}
+		keep(first+chosen, share)
 		m.offsets = append(m.offsets, int32(len(m.picks)))
 	}
 	kernel.Gather(&m.records, b.records, m.layout.Width, m.picks)

@@ -30,7 +30,7 @@ func TestImitationBeginsAsTheHeuristic(t *testing.T) {
 		}
 	}
 	for want, s := range map[string]agents.Settings{
-		"pack-balance": with(t, ppo.Algorithm.Defaults(), "imitate: pack-balanse"),
+		"pack-balance": with(t, ppo.Algorithm.Defaults(), "imitate: pack-balanc"),
 		"SchedQ":       with(t, schedq.Algorithm.Defaults(), "imitate: best-fit"),
 	} {
 		if _, err := s.NewLearner(task); !strings.Contains(fmt.Sprint(err), want) {

@@ -35,7 +35,8 @@ func (c *Core) NewMinibatch() *Minibatch { return &Minibatch{layout: c.Layout} }
 // Load makes m the given steps of a buffer.
 func (m *Minibatch) Load(b *Buffer, steps []int32) {
 	m.loadChoices(b, steps)
-	if m.layout.Ragged() { // otherwise the states have come with the choices
+	// A flat network's states have come with the choices, and LoadAfterstates loads those of afterstates.
+	if !m.layout.Flat && !m.layout.Afterstate {
 		m.LoadStates(b, steps)
 	}
 }
