@@ -46,10 +46,11 @@ type Buffer struct {
 	}
 }
 
-// newBuffer returns a buffer for depth+1 steps of each environment, which may grow to mostBytes.
-func newBuffer(layout *features.Layout, envs, depth int, mostBytes int64) *Buffer {
+// newBuffer returns a buffer for depth+1 steps of each environment, of up to longest records each,
+// which may grow to mostBytes.
+func newBuffer(layout *features.Layout, envs, depth, longest int, mostBytes int64) *Buffer {
 	b := &Buffer{Steps: make([]Experience, envs*(depth+1)), envs: envs, slots: depth + 1, layout: layout}
-	b.mostRecords = int(mostBytes / 4 / int64(b.slots*layout.Width))
+	b.mostRecords = min(envs*longest, int(mostBytes/4/int64(b.slots*layout.Width)))
 	return b
 }
 
@@ -151,6 +152,8 @@ func (b *Buffer) makeRoom(slotRecords int) error {
 		return nil
 	case slotRecords > b.mostRecords:
 		return fmt.Errorf("the stored steps would pass the limit of %d GiB: keep fewer", maxBufferBytes>>30)
+	case slotRecords > b.mostRecords/2: // one last copy makes less garbage than many
+		slotRecords = b.mostRecords
 	case b.layout.Ragged(): // clusters start empty, with few choices, so this leaves room for more
 		slotRecords = min(max(slotRecords*5/4, 8*b.envs), b.mostRecords)
 	}

@@ -12,7 +12,7 @@ var fiveWide = &features.Layout{Width: 5, Outputs: 1}
 
 func TestDrawnStepsHaveTheirSuccessorsAndAreNotTruncated(t *testing.T) {
 	const envs, depth, n = 3, 10, 4
-	b, steps := newBuffer(fiveWide, envs, depth, maxBufferBytes), make([]int32, 6000)
+	b, steps := newBuffer(fiveWide, envs, depth, 1, maxBufferBytes), make([]int32, 6000)
 	for range 2*depth + 5 {
 		b.advance()
 	}
@@ -38,7 +38,7 @@ func TestDrawnStepsHaveTheirSuccessorsAndAreNotTruncated(t *testing.T) {
 
 func TestABufferGrowsToItsLimitAndNoFurther(t *testing.T) {
 	const slots, records = 10, 30
-	b := newBuffer(fiveWide, 1, slots-1, 4*slots*5*records)
+	b := newBuffer(fiveWide, 1, slots-1, 100, 4*slots*5*records)
 	if err := b.makeRoom(records); err != nil || len(b.records) != slots*5*records || b.makeRoom(records+1) == nil {
 		t.Errorf("it holds %d values: %v", len(b.records), err)
 	}

@@ -25,7 +25,8 @@ func (c *Core) NewSamplers(s Sampling, batch, depth int) (Samplers, error) {
 		const manyStates = 200
 		records = min(max(len(c.Task.Sim.Scenario.Machines), c.Task.MaxPMs), manyStates) * c.Layout.Nodes
 	}
-	if bytes := 4 * float64(s.Envs) * float64(depth) * float64(min(records, 2*s.Shortlist)*c.Layout.Width); bytes > maxBufferBytes {
+	longest := mostRecords(c.Layout, s.Shortlist)
+	if bytes := 4 * float64(s.Envs) * float64(depth) * float64(min(records, longest)*c.Layout.Width); bytes > maxBufferBytes {
 		return nil, fmt.Errorf("the stored steps could take %.0f GiB and the limit is %d GiB: keep fewer", bytes/(1<<30), maxBufferBytes>>30)
 	}
 	count := s.Samplers
@@ -42,7 +43,7 @@ func (c *Core) NewSamplers(s Sampling, batch, depth int) (Samplers, error) {
 	for i := range samplers {
 		samplers[i] = &Sampler{
 			Random:    NewRandom(c.Task.Seed, uint64(1+i)),
-			Buffer:    newBuffer(c.Layout, envs, depth, maxBufferBytes/int64(count)),
+			Buffer:    newBuffer(c.Layout, envs, depth, longest, maxBufferBytes/int64(count)),
 			Open:      c.NewMinibatch(),
 			Choices:   make([]int32, envs),
 			core:      c,

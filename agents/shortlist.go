@@ -19,6 +19,17 @@ type shortlist struct {
 	weights []float32 // of afterstates, by record of whole: what short gives them
 }
 
+// mostRecords returns how many records a decision can have once a shortlist of a size has cut it.
+func mostRecords(layout *features.Layout, size int) int {
+	switch {
+	case layout.Afterstate: // the actions, and twice as many PMs
+		return 3 * size
+	case layout.Flat:
+		return 1
+	}
+	return size
+}
+
 // cut returns decisions, or a copy in which none has too many records. It holds until the next call.
 func (s *shortlist) cut(decisions *features.Batch, actor *mlp.Network, random *Random) *features.Batch {
 	layout, offsets, most := s.whole.layout, decisions.Offsets, int32(s.size)
@@ -88,11 +99,12 @@ func (s *shortlist) appendPMs(actions []int32, first, pms int32, random *Random)
 		records = append(records, first+int32(bases[action]))
 	}
 	gap := 1 / float32(s.size)
-	untilNext := gap * random.Float32()
+	untilNext, drawn := gap*random.Float32(), 0
 	for pm := first; pm < first+pms; pm++ {
 		if int(pms) > 2*s.size {
 			s.weights[pm] = 0
-			for untilNext -= weights[pm]; untilNext < 0; untilNext += gap {
+			for untilNext -= weights[pm]; untilNext < 0 && drawn < s.size; untilNext += gap {
+				drawn++
 				s.weights[pm] += gap
 			}
 		}

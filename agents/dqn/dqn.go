@@ -13,10 +13,11 @@ import (
 var Algorithm = agents.Algorithm{Name: "dqn", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration:    agents.Exploration{Temperature: 0.05, StartEpsilon: 0.1, EndEpsilon: 0.02, ExplorationFraction: 0.3},
+		Exploration:    agents.Exploration{Temperature: 0.1, StartEpsilon: 0.05, EndEpsilon: 0.01, ExplorationFraction: 0.3},
 		AdvantageScale: 0.03,
 	}
-	s.Gamma, s.NStep, s.Average = 0.98, 16, 0.1
+	s.Gamma, s.NStep, s.LearningRate, s.Average = 0.98, 16, 2e-3, 0.3
+	s.BatchSize, s.TrainFrequency, s.TargetFrequency = 1024, 8, 25
 	return s
 }}
 
@@ -64,11 +65,11 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 	return l, err
 }
 
-// losses declares what an update minimises.
+// losses declares what an update minimises. Huber's loss would play down the rare, large shortfalls that matter most.
 func (l *learner) losses(i int, g *nn.Graph) []nn.Node {
 	sh := l.shards[i]
 	q := g.Log("q_values", g.Pick(l.online.Node(g, sh.Minibatch), g.Input(&sh.Choices)))
-	return []nn.Node{g.Log("td_loss", g.Huber(q, g.Input(&sh.Targets)))}
+	return []nn.Node{g.Log("td_loss", g.SquaredError(q, g.Input(&sh.Targets)))}
 }
 
 // Learn takes a few steps in every environment, and then one gradient step.

@@ -23,11 +23,11 @@ import (
 var Algorithm = agents.Algorithm{Name: "schedq", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration: agents.Exploration{Temperature: 0.03, StartEpsilon: 0.2, EndEpsilon: 0.03, ExplorationFraction: 0.3},
+		Exploration: agents.Exploration{Temperature: 0.05, StartEpsilon: 0.1, EndEpsilon: 0.02, ExplorationFraction: 0.3},
 		DeltaReward: 300, Guidance: 0.25, GuidanceSize: 65536,
 	}
-	s.Reward, s.LearningRate, s.Gamma, s.NStep, s.TargetFrequency = "misfit", 5e-3, 0.99, 16, 20
-	s.Average = 0.1
+	s.Reward, s.Gamma, s.NStep, s.LearningRate, s.Average = "misfit", 0.99, 16, 4e-3, 0.3
+	s.BatchSize, s.TrainFrequency, s.TargetFrequency = 1024, 8, 10
 	return s
 }}
 
@@ -100,7 +100,7 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 func (l *learner) losses(i int, g *nn.Graph) []nn.Node {
 	sh := l.shards[i]
 	q := g.Log("q_values", g.Add(sh.AfterstateValueNode(g, l.online.value), sh.ValueNode(g, l.online.critic)))
-	return []nn.Node{g.Log("td_loss", g.Huber(q, g.Input(&sh.Targets)))}
+	return []nn.Node{g.Log("td_loss", g.SquaredError(q, g.Input(&sh.Targets)))}
 }
 
 // Learn takes a few steps in every environment, and then one gradient step.

@@ -63,15 +63,28 @@ func (a *archive) put(name string, value any) error {
 		return errors.New("the name is used twice")
 	}
 	// encoding/binary is much quicker on a slice than on a pointer to one.
-	if v := reflect.ValueOf(value).Elem(); v.Kind() == reflect.Slice {
+	v := reflect.ValueOf(value).Elem()
+	if v.Kind() == reflect.Slice {
 		value = v.Interface()
 	}
-	data, err := binary.Append(nil, binary.LittleEndian, value)
-	if len(data) >= leastCompressed {
-		name, data = name+compressedSuffix, compressor.EncodeAll(data, nil)
+	if v.Kind() != reflect.Slice || binary.Size(value) < leastCompressed {
+		data, err := binary.Append(nil, binary.LittleEndian, value)
+		a.tensors[name] = safetensors.Bytes(data)
+		return err
 	}
-	a.tensors[name] = safetensors.Bytes(data)
-	return err
+	// A piece at a time, so that saving needs no second copy of a buffer.
+	const piece = 1 << 18 // elements
+	var plain, compressed []byte
+	for from := 0; from < v.Len(); from += piece {
+		var err error
+		plain, err = binary.Append(plain[:0], binary.LittleEndian, v.Slice(from, min(from+piece, v.Len())).Interface())
+		if err != nil {
+			return err
+		}
+		compressed = compressor.EncodeAll(plain, compressed)
+	}
+	a.tensors[name+compressedSuffix] = safetensors.Bytes(compressed)
+	return nil
 }
 
 // bytes returns what put encoded under a name.
