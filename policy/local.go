@@ -12,6 +12,10 @@ import (
 // keptScores is the most scores that a policy keeps for one cluster, over all kinds of request.
 const keptScores = 1 << 23
 
+// lastResort is what a PM that is off loses of its score in a fleet, under a policy for packing.
+// Such a policy has never paid for switching one on.
+const lastResort = 1e4
+
 // boards holds a network's scores on one cluster, by the kind of request and its class of lifetime.
 type boards struct {
 	mu     sync.Mutex
@@ -84,6 +88,13 @@ func (a *Actor) scoreOn(s *features.Subject, pms []int32) (choices []int32, scor
 		return nil, nil
 	}
 	scores = a.scoreBatch(batch)
+	if c := s.Cluster; c.Elastic() && !a.layout.Local.Fleet {
+		for j, choice := range batch.Actions {
+			if action, _ := env.SplitChoice(int(choice)); !c.On(c.PM(action)) {
+				scores[j] -= lastResort
+			}
+		}
+	}
 	for j, score := range scores {
 		if !(score > -math.MaxFloat32) {
 			scores[j] = -math.MaxFloat32

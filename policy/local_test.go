@@ -172,3 +172,17 @@ func TestASmallClustersPolicyDoesAFleetNoHarm(t *testing.T) {
 		}
 	}
 }
+
+func TestAPolicyForPackingSwitchesAFleetsPMsOnLast(t *testing.T) {
+	p := policytest.UntrainedLocal(t, policytest.Constrained(t, 1, false))
+	p.Network.Params[0] = 100 // it loves an empty PM
+	policytest.Play(t, policytest.Constrained(t, 1, true), p, func(e *env.Env, choice int) {
+		o := e.Observation()
+		chosen, _ := env.SplitChoice(choice)
+		for action := range o.Cluster.Actions() {
+			if !o.Cluster.On(o.Cluster.PM(chosen)) && o.Legal(action) && o.Cluster.On(o.Cluster.PM(action)) {
+				t.Fatalf("VM %d switched a PM on, though action %d had room", e.VM(), action)
+			}
+		}
+	})
+}

@@ -7,12 +7,12 @@ import (
 	"github.com/vmsched/vmsched/env/trace"
 )
 
-// Shortlist is the most PMs that a network without local features sees of a fleet.
+// shortlistPMs is the most PMs that a network without local features sees of a fleet.
 //
 // Such a network has learned to keep room for what may come, which in a fleet keeps PMs on, and its
 // features describe a small cluster. So it is shown one: the PMs that are on and hold the request with the
 // least CPU to spare. Only if there is none does it see those that are off.
-const Shortlist = 5
+const shortlistPMs = 5
 
 // pool is the PMs that a network sees, added up.
 type pool struct {
@@ -44,10 +44,10 @@ func (e *Encoder) addShortlist(o *env.Observation) pool {
 // addTightest appends the PMs with the least free CPU, among those that hold the request and are on, or off.
 func (e *Encoder) addTightest(o *env.Observation, on bool) {
 	c, from := o.Cluster, len(e.distinct)
-	var spare [Shortlist + 1]trace.Quantity // of those listed, ascending
+	var spare [shortlistPMs + 1]trace.Quantity // of those listed, ascending
 	for pm := range c.PMs() {
 		free, listed := c.PMFree(pm, trace.CPU), len(e.distinct)-from
-		if free < o.Request.Size[trace.CPU] || listed == Shortlist && free >= spare[listed-1] || c.On(pm) != on {
+		if free < o.Request.Size[trace.CPU] || listed == shortlistPMs && free >= spare[listed-1] || c.On(pm) != on {
 			continue
 		}
 		if first := pm * c.Nodes(); !o.Legal(first) && !o.Legal(c.Sibling(first)) {
@@ -60,6 +60,6 @@ func (e *Encoder) addTightest(o *env.Observation, on bool) {
 		copy(spare[at+1:], spare[at:])
 		spare[at] = free
 		e.distinct = slices.Insert(e.distinct, from+at, env.Alike{PM: int32(pm), Count: 1})
-		e.distinct = e.distinct[:from+min(listed+1, Shortlist)]
+		e.distinct = e.distinct[:from+min(listed+1, shortlistPMs)]
 	}
 }
