@@ -30,6 +30,9 @@ func noisy(hosts, deviation float64, seed uint64) course {
 // late is ahead of 100 hosts by a lot, but only in the second half.
 func late(stretch int) float64 { return 100 - 20*float64(2*stretch/env.Stretches) }
 
+// spiked is ahead of 100 hosts in all but one stretch.
+func spiked(stretch int) float64 { return max(80, 110-30*float64(stretch)) }
+
 func TestTheSimplestOptionThatIsNotClearlyBeatenIsRecommended(t *testing.T) {
 	sim := envtest.Simulator(t, envtest.Scenario("fleet"), trace.Synthesize(1, 500))
 	for name, test := range map[string]struct {
@@ -45,6 +48,7 @@ func TestTheSimplestOptionThatIsNotClearlyBeatenIsRecommended(t *testing.T) {
 		"a lead in half the time":  {99, [...]course{flat(100), late, late, late}, current, "ahead in only 4 of 8"},
 		"a lead within the noise":  {99, [...]course{noisy(100, 60, 1), noisy(97, 60, 2), noisy(200, 1, 3), noisy(200, 1, 4)}, current, "may be chance"},
 		"a lead beyond the noise":  {99, [...]course{noisy(100, 3, 1), noisy(95, 3, 2), noisy(200, 1, 3), noisy(200, 1, 4)}, tuned, "95% interval of the saving"},
+		"a higher peak":            {99, [...]course{flat(100), spiked, spiked, spiked}, tuned, "peak is higher"},
 		"less than a day held out": {23, [...]course{flat(100), flat(90), flat(80), flat(70)}, current, "So far D is ahead"},
 	} {
 		a := Advice{sim: sim}
@@ -55,6 +59,7 @@ func TestTheSimplestOptionThatIsNotClearlyBeatenIsRecommended(t *testing.T) {
 				on := course(stretch)
 				o.outcome.Stretches = append(o.outcome.Stretches, env.Stretch{PMsOn: on})
 				o.outcome.PMsOn += on / env.Stretches
+				o.outcome.PMsPeak = max(o.outcome.PMsPeak, int(on))
 			}
 			o.outcome.Value = o.outcome.PMsOn
 		}

@@ -111,6 +111,9 @@ func (a *Advice) reasons() (sentences []string) {
 			say("The 95%% interval of the saving runs from %s to %s hosts.", hosts(d.Low), hosts(d.High))
 		}
 	}
+	if best.outcome.PMsPeak > now.outcome.PMsPeak {
+		say("Its peak is higher, though, so it pays only if you can switch empty hosts off or give them back.")
+	}
 	if leader != chosen {
 		say("%s needs %s fewer hosts than that on average, %s.", capitalized(a.options[leader].phrase),
 			hosts(best.outcome.PMsOn-a.options[leader].outcome.PMsOn), a.whyNot(&a.options[leader], best))
