@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/vmsched/vmsched/experiment"
 	"github.com/vmsched/vmsched/experiment/config"
@@ -20,6 +21,9 @@ func (f *ConfigFlags) LoadState(registry experiment.Registry, console Console) (
 		return nil, nil, err
 	case state == nil:
 		return nil, nil, errors.New("give -state, a CSV file with a row for each running VM; -h lists the flags")
+	case state.Unsized > 0:
+		return nil, nil, fmt.Errorf("%s:%d: the VM has no size, and a plan that overlooked it could overfill its PM or call it empty; give it a size, which may be 0",
+			settings.Cluster.State.Path, state.Unsized)
 	case !f.describesPMs(&settings.Cluster):
 		return nil, nil, errors.New("say how large the PMs are: give -nodes, -config, or -set CPU=... -set MEM=... for one NUMA node")
 	}

@@ -14,6 +14,7 @@ import (
 var files = map[string]string{
 	"hosts.csv": "name,cpu,mem,gpu\nash,8,32,0\nbirch,8,32,0\ncedar,8,32,0\n",
 	"vms.csv":   "vm,pm,cpu,mem,pinned\nweb,ash,2,4,false\ndb,birch,5,8,true\nlog,birch,1,2,false\nbig,cedar,7,8,false\nextra,cedar,2,4,false\n",
+	"gap.csv":   "vm,pm,cpu,mem\npending,,1,\na,ash,1,1\nb,birch,1,\n",
 	"gpus.csv":  "vm,pm,cpu,mem,gpu\na,3,1,1,0.5\nb,7,1,1,0.5\nc,7,1,1,1\nd,9,1,1,0.7\ne,9,1,1,0.7\nf,9,1,1,0.7\n",
 }
 
@@ -67,6 +68,7 @@ func TestBadInputGetsOneMessageAndNoPlan(t *testing.T) {
 		named + "-for 1x1 -drain ash": "not both",
 		named + "-drain ash,oak":      `"oak"`,
 		numbered + "-drain 1":         `no PM is called "1"`,
+		named + "-state gap.csv":      "gap.csv:4: the VM has no size",
 		named + "-effort 0":           "above 0",
 		named + "-out vms.csv":        "would overwrite",
 		named + "-out hosts.csv":      "would overwrite",

@@ -27,6 +27,8 @@ const (
 // sheet.Reader, a Table keeps its first error.
 type Table struct {
 	*sheet.Reader
+	// OnUnsized, if not nil, is called at each row that Next skips for lack of a size.
+	OnUnsized func()
 	// Amounts holds the size of the current row in cores, GB and GPUs, and Copies how often it stands.
 	Amounts [Resources]float64
 	Copies  int
@@ -215,6 +217,9 @@ func (t *Table) Next() bool {
 		case t.Err() != nil:
 		case !t.sized && !t.keepUnsized:
 			t.tally.add(missingSize, t.Line())
+			if t.OnUnsized != nil {
+				t.OnUnsized()
+			}
 		case t.sized && t.totals.unlabelled(t):
 			t.tally.add(totalRow, t.Line())
 		case t.Copies == 0:

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/internal/settings"
@@ -33,6 +35,8 @@ type State struct {
 	Layout    env.Layout
 	Residents []env.Resident // in the order of the file
 	Reading   trace.Reading
+	// Unsized is the first line, if any, whose VM is on a PM but is left out, since it has no size.
+	Unsized int
 }
 
 // namedByState reports whether the cluster is to have just the PMs that a state file names.
@@ -97,6 +101,11 @@ func (r *stateReader) readRows(file *StateFile) {
 	}
 	node, cards, age := r.Find("node", file.Node, nodeNames), r.Find("cards", file.Cards, "cards"), r.FindTime("age", file.Age, "age|uptime", file.TimeUnit)
 	r.FindTerms(file.TermColumns)
+	r.OnUnsized = func() {
+		if r.Unsized == 0 && !r.Missing(pm) {
+			r.Unsized = r.Line()
+		}
+	}
 	for r.Next() {
 		if r.Missing(pm) {
 			r.SkipUnplaced()
@@ -119,7 +128,7 @@ func (r *stateReader) readRows(file *StateFile) {
 		}
 		for nth := range r.Copies {
 			vm.Name = cmp.Or(r.ID(nth), strconv.Itoa(len(r.Residents)))
-			r.Residents, r.hosts, r.lines = append(r.Residents, vm), append(r.hosts, r.Text(pm)), append(r.lines, r.Line())
+			r.Residents, r.hosts, r.lines = append(r.Residents, vm), append(r.hosts, norm.NFC.String(r.Text(pm))), append(r.lines, r.Line())
 		}
 	}
 }
