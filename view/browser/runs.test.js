@@ -77,7 +77,8 @@ test("a served page follows runs that start, die, are linked and are renamed, an
   /** @type {(name: string, text: string) => Promise<unknown>} */
   const rowHas = (name, text) => page.waitForSelector(`#runs tr:has([id="run:${name}"]):has-text("${text}")`);
   await rowHas("<b>linked", "finished");
-  assertShows((await rowsOf(page, "#runs"))[0][SCORE], Math.max(...readCSV("elsewhere/metrics.csv").map((row) => Number(row.validation))));
+  const linked = (await rowsOf(page, "#runs")).find((row) => row.Run === "<b>linked");
+  assertShows(linked?.[SCORE] ?? null, Math.max(...readCSV("elsewhere/metrics.csv").map((row) => Number(row.validation))));
   await page.focus('[id="run:x"]');
   await rowHas("z", "running");
 
