@@ -7,6 +7,8 @@ learners:
   - {name: ppo-reward-shortfall, set: {agent: {name: ppo, reward: shortfall}}}
   - {name: ppo-reward-placement, set: {agent: {name: ppo, reward: placement}}}
   - {name: ppo-flat, set: {agent: {name: ppo, network: flat}}}
+  - {name: ppo-set, set: {agent: {name: ppo, network: set}}}
+  - {name: ppo-set-attention, set: {agent: {name: ppo, network: set-attention}}}
   - {name: ppo-no-probes, set: {agent: {name: ppo, probes: 0}}}
   - schedq
   - {name: schedq-no-delta, set: {agent: {name: schedq, delta_reward: 0}}}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"gorgonia.org/gorgonia"
@@ -97,6 +99,32 @@ func TestEveryModelScoresADecisionAloneInAnyOrderAndOnRawFeatures(t *testing.T) 
 		for j, score := range got.Row(0) {
 			if !(math.Abs(float64(score-want.Row(0)[25-j])) < 1e-4) {
 				t.Errorf("%s: candidate %d scores %g, want %g", kind.Name(), j, score, want.Row(0)[25-j])
+			}
+		}
+	}
+}
+
+func TestGoroutinesMayShareAnyModel(t *testing.T) {
+	for _, kind := range models {
+		rng := rand.New(rand.NewPCG(1, 2))
+		n, x := randomNetwork(t, kind, rng), normal(rng, features, 9)
+		var gradients [4][]float32
+		var running sync.WaitGroup
+		for i := range gradients {
+			running.Go(func() {
+				var scores Matrix
+				var scratch mlp.Scratch
+				gradients[i] = make([]float32, len(n.Params))
+				for range 20 {
+					n.Record(&scores, x, []int32{0, 4, 9}, &scratch)
+					n.Backward(gradients[i], nil, x, &scores, &scratch)
+				}
+			})
+		}
+		running.Wait()
+		for _, gradient := range gradients[1:] {
+			if !slices.Equal(gradient, gradients[0]) {
+				t.Errorf("%s: the goroutines' gradients differ", kind.Name())
 			}
 		}
 	}
