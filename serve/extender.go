@@ -73,11 +73,11 @@ type offer struct {
 }
 
 func (o *offer) parse(request []byte) error {
-	text := unsafe.String(unsafe.SliceData(request), len(request))
+	*o = offer{names: o.names[:0], quoted: o.quoted[:0], nodes: "null", nodeNames: "null"}
+	text := o.cutPlainNames(unsafe.String(unsafe.SliceData(request), len(request)))
 	if !gjson.Valid(text) {
 		return errors.New("the request is not JSON")
 	}
-	*o = offer{names: o.names[:0], quoted: o.quoted[:0], nodes: "null", nodeNames: "null"}
 	var pod *v1.Pod
 	for key, value := range gjson.Parse(text).ForEach {
 		switch strings.ToLower(key.Str) {
@@ -95,6 +95,9 @@ func (o *offer) parse(request []byte) error {
 		return errors.New("the request has no Pod")
 	}
 	o.pod = kube.NewPod(pod)
+	if len(o.names) > 0 {
+		return nil
+	}
 	list := gjson.Parse(o.nodeNames)
 	if !list.IsArray() {
 		list = gjson.Get(o.nodes, "items.#.metadata.name")
@@ -105,6 +108,32 @@ func (o *offer) parse(request []byte) error {
 		}
 	}
 	return nil
+}
+
+// cutPlainNames takes NodeNames, if it is written as kube-scheduler does: last, with no spaces or escapes.
+// That is nearly all of a request, and this reads it in one quick pass. It returns the JSON that is left.
+func (o *offer) cutPlainNames(text string) string {
+	head, list, _ := strings.Cut(text, `,"NodeNames":`)
+	if !strings.HasPrefix(list, `["`) || strings.Contains(list, `\`) {
+		return text
+	}
+	for rest := list[len("["):]; ; rest = rest[len(","):] {
+		end := 1 + strings.IndexByte(rest[1:], '"') + 1
+		if end == 1 {
+			break
+		}
+		o.names, o.quoted = append(o.names, rest[1:end-1]), append(o.quoted, rest[:end])
+		rest = rest[end:]
+		if rest == "]}" {
+			o.nodeNames = strings.TrimSuffix(list, "}")
+			return head + "}"
+		}
+		if !strings.HasPrefix(rest, `,"`) {
+			break
+		}
+	}
+	o.names, o.quoted = o.names[:0], o.quoted[:0]
+	return text
 }
 
 // filter passes every node. kube-scheduler asks for no scores where only one is left, so that one is the pick.

@@ -51,7 +51,7 @@ func listen(t *testing.T, e Endpoint) string {
 
 // status returns that of a request, or 0 if there is no answer.
 func status(t *testing.T, security *tls.Config, url string, edit func(*http.Request)) int {
-	request := envtest.Must(http.NewRequest("POST", url, nil))(t)
+	request := envtest.Must(http.NewRequest(http.MethodPost, url, nil))(t)
 	edit(request)
 	response, err := (&http.Transport{TLSClientConfig: security, DisableKeepAlives: true}).RoundTrip(request)
 	if err != nil {

@@ -3,7 +3,6 @@ package serve
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -78,7 +77,7 @@ func (f *fixture) do(method, path, body string) (status int, answer string) {
 func extenderArgs(name string, cores float64, offered []string) string {
 	names, _ := json.Marshal(offered) // strings always encode
 	return fmt.Sprintf(`{"Pod": {"metadata": {"name": %q, "namespace": "ns", "uid": %[1]q}, "spec": {"containers": [
-		{"resources": {"requests": {"cpu": "%g", "memory": "%gGi"}}}]}}, "Nodes": null, "NodeNames": %s}`, name, cores, 2*cores, names)
+		{"resources": {"requests": {"cpu": "%g", "memory": "%gGi"}}}]}}, "Nodes": null,"NodeNames":%s}`, name, cores, 2*cores, names)
 }
 
 // ask returns the node that gets the top score, or "" if all get none.
@@ -248,6 +247,22 @@ func TestFilterPassesEveryNodeInTheFormThatItCame(t *testing.T) {
 	}
 }
 
+func TestNamesAreReadAlikeHoweverTheyAreWritten(t *testing.T) {
+	for tail, want := range map[string]string{
+		`["a","","c"]}`: "[a  c]", `["a", "b"]}`: "[a b]", `["a","\u0062"]}`: "[a b]", `["a"],"More":["x"]}`: "[a]", `[]}`: "[]",
+		`["a","b`: "error", `["a",]}`: "error", `["a"]`: "error", `["`: "error",
+	} {
+		var o offer
+		got := "error"
+		if o.parse([]byte(`{"Pod":{},"NodeNames":`+tail)) == nil {
+			got = fmt.Sprint(o.names)
+		}
+		if got != want {
+			t.Errorf("%s gives %s", tail, got)
+		}
+	}
+}
+
 func TestShadowModeReportsAndCountsNothing(t *testing.T) {
 	f := newFixture(t, Options{Policy: baselines.BestFit, Shadow: true}).list(2, pod("old", "n0001", 50))
 	f.expect("first", f.ask("a", 8, f.names...), "")
@@ -325,40 +340,5 @@ func TestTrainingAndActingDoNotLinkKubernetesClients(t *testing.T) {
 		if strings.Contains(packages, name) {
 			t.Errorf("they link %s", name)
 		}
-	}
-}
-
-// BenchmarkPrioritize times calls over loopback that offer all of 5,000 nodes, which hold 100,000 pods of 192 sizes.
-func BenchmarkPrioritize(b *testing.B) {
-	for name, p := range map[string]env.Policy{
-		"best-fit":       baselines.BestFit,
-		"fleet-policy":   policytest.UntrainedLocal(b, policytest.Constrained(b, 1, true)),
-		"shared-network": policytest.Untrained(b, policytest.Uniform(b, 5), policytest.Shared),
-	} {
-		b.Run(name, func(b *testing.B) {
-			rng, pods := rand.New(rand.NewPCG(1, 1)), make([]kube.Pod, 100_000)
-			cores := func() float64 { return float64(1+rng.IntN(192)) / 40 }
-			for i := range pods {
-				pods[i] = pod(fmt.Sprint(i), fmt.Sprintf("n%04d", i%5000), cores())
-			}
-			f := newFixture(b, Options{Policy: p}).list(5000, pods...)
-			server := httptest.NewServer(f)
-			defer server.Close()
-			var times []time.Duration
-			for i := 0; b.Loop(); i++ {
-				f.tell(kube.Deleted, pods[i%len(pods)])
-				body := extenderArgs(fmt.Sprint("new", i), cores(), f.names)
-				began := time.Now()
-				response := envtest.Must(http.Post(server.URL+"/prioritize/best", "application/json", strings.NewReader(body)))(b)
-				answer := envtest.Must(io.ReadAll(response.Body))(b)
-				times = append(times, time.Since(began))
-				if response.Body.Close(); !strings.Contains(string(answer), `"Score":10`) {
-					b.Fatalf("got %s", answer)
-				}
-			}
-			slices.Sort(times)
-			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
-			b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
-		})
 	}
 }

@@ -67,6 +67,9 @@ func openJournal(dir, server string) (*journal, error) {
 
 func (j *journal) close() { _ = j.lock.Unlock() } // the lock ends with the process in any case
 
+// isEmpty reports whether nothing has been committed.
+func (j *journal) isEmpty() bool { return j.Offset == 0 && j.Rows == "" }
+
 func (j *journal) path(name string) string { return filepath.Join(j.dir, name) }
 
 func (j *journal) load(server string) error {
@@ -134,7 +137,7 @@ func (j *journal) writeRows() error {
 // recorded returns the id of each pod in the trace, and whether it is still running there.
 func (j *journal) recorded() (running map[string]bool, err error) {
 	running = map[string]bool{}
-	if j.Began.IsZero() {
+	if j.isEmpty() {
 		return running, nil
 	}
 	rows, err := sheet.Open(j.path(inventory.TraceFile))

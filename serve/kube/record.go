@@ -30,6 +30,7 @@ func Record(ctx context.Context, client *rest.RESTClient, dir string, log io.Wri
 		return "", err
 	}
 	defer r.close()
+	fmt.Fprintf(log, "listing the nodes and pods of %s\n", r.Server)
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -76,7 +77,8 @@ type recorder struct {
 	pods    map[string]*Pod
 	running map[string]bool // for each pod in the trace that the cluster may still list, whether it runs there
 	events  []inventory.Event
-	lost    bool // the pods cannot be watched
+
+	nodesLost, podsLost bool
 
 	snapshot     inventory.Snapshot
 	notes        []string
@@ -98,9 +100,23 @@ func newRecorder(dir, server string, log io.Writer) (*recorder, error) {
 	return &recorder{journal: j, log: log, running: running}, nil
 }
 
+// noteHealth reports a change in whether a watch works. Failure ends only a recording that has not begun.
+func (r *recorder) noteHealth(what string, lost *bool, err error) error {
+	switch {
+	case err != nil && r.isEmpty():
+		return err
+	case err != nil && !*lost:
+		fmt.Fprintf(r.log, "warning: %v; trying again\n", err)
+	case err == nil && *lost:
+		fmt.Fprintf(r.log, "watching %s again\n", what)
+	}
+	*lost = err != nil
+	return nil
+}
+
 func (r *recorder) updateNodes(update Update[Node]) error {
-	if update.Kind == Lost && r.Began.IsZero() {
-		return update.Err
+	if err := r.noteHealth("nodes", &r.nodesLost, update.Err); err != nil {
+		return err
 	}
 	if update.Kind == Listed {
 		r.nodes = map[string]Node{}
@@ -115,16 +131,9 @@ func (r *recorder) updateNodes(update Update[Node]) error {
 }
 
 func (r *recorder) updatePods(update Update[Pod], now time.Time) error {
-	lost := update.Kind == Lost
-	switch {
-	case lost && r.Began.IsZero():
-		return update.Err
-	case lost && !r.lost:
-		fmt.Fprintf(r.log, "warning: %v; trying again\n", update.Err)
-	case r.lost && !lost:
-		fmt.Fprintln(r.log, "the cluster answers again")
+	if err := r.noteHealth("pods", &r.podsLost, update.Err); err != nil {
+		return err
 	}
-	r.lost = lost
 	switch update.Kind {
 	case Lost:
 		return nil
@@ -209,7 +218,7 @@ func (r *recorder) save(now time.Time, last bool) error {
 	if r.pods == nil || r.nodes == nil {
 		return nil
 	}
-	if !r.lost {
+	if !r.podsLost {
 		r.Heard = now
 	}
 	for i := range r.events {
