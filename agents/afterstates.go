@@ -11,6 +11,7 @@ import (
 // net's value of a cluster, unless net lets records see each other.
 func (m *Minibatch) LoadAfterstates(b *Buffer, steps, choices []int32, net *mlp.Network) {
 	m.LoadStates(b, steps)
+	m.fetchRecords(b, steps, choices)
 	m.picks, m.offsets, m.shares = m.picks[:0], append(m.offsets[:0], 0), m.shares[:0]
 	whole := net.Model != nil
 	keep := func(record int32, weight float32) {
@@ -44,6 +45,21 @@ func (m *Minibatch) LoadAfterstates(b *Buffer, steps, choices []int32, net *mlp.
 	kernel.Gather(&m.records, b.records, m.layout.Width, m.picks)
 	m.features = m.layout.Features(&m.records)
 	m.weights = nn.Matrix{Rows: 1, Cols: len(m.shares), Data: m.shares}
+}
+
+// fetchRecords brings into the cache the weights that LoadAfterstates is most likely to read. That would
+// wait for them one by one, and a loop without its branches waits for many at once.
+func (m *Minibatch) fetchRecords(b *Buffer, steps, choices []int32) {
+	const leading = 6
+	width, sum := m.layout.Width, float32(0)
+	for j, i := range steps {
+		ends, last := b.records[int(b.first(i)+1)*width-1:], int(b.Steps[i].Records)-1
+		sum += ends[int(choices[j])*width]
+		for k := range leading {
+			sum += ends[min(k, last)*width]
+		}
+	}
+	m.fetched = sum
 }
 
 // AfterstateValue sets dst, 1 x B, to net's value of each cluster that LoadAfterstates loaded: for a

@@ -129,7 +129,9 @@ func (b *Buffer) open(decisions *features.Batch) error {
 	if err := b.makeRoom(decisions.Records.Cols); err != nil {
 		return err
 	}
-	kernel.Records(b.records[b.ring.Head*b.ring.SlotRecords*int64(b.layout.Width):], &decisions.Records)
+	slot := b.records[b.ring.Head*b.ring.SlotRecords*int64(b.layout.Width):]
+	clear(slot[:decisions.Records.Cols*b.layout.Width]) // brings it into the cache faster than Records' scattered stores do
+	kernel.Records(slot, &decisions.Records)
 	steps := b.Steps[b.Index(0, 0):][:b.envs]
 	for d := range steps {
 		steps[d] = Experience{First: int32(d), Records: 1}

@@ -27,6 +27,7 @@ type Minibatch struct {
 	picks                   []int32
 	firsts, output, changes nn.Matrix
 	scratch                 mlp.Scratch
+	fetched                 float32 // keeps the compiler from dropping the loads of fetchRecords
 }
 
 // NewMinibatch returns an empty minibatch.

@@ -12,7 +12,8 @@ import (
 type guide struct {
 	sampler *agents.Sampler
 	table   []bestChoice
-	states  []uint64 // by step of the buffer; unknownState for one that the guide leaves alone
+	states  []uint64     // by step of the buffer; unknownState for one that the guide leaves alone
+	entries []bestChoice // the table's, for the open decisions
 }
 
 type bestChoice struct {
@@ -24,7 +25,7 @@ type bestChoice struct {
 const unknownState = 0
 
 func newGuide(s *agents.Sampler, size int) *guide {
-	return &guide{s, make([]bestChoice, size), make([]uint64, len(s.Buffer.Steps))}
+	return &guide{sampler: s, table: make([]bestChoice, size), states: make([]uint64, len(s.Buffer.Steps))}
 }
 
 func hash(o *env.Observation) uint64 {
@@ -51,15 +52,24 @@ func (g *guide) entry(state uint64) *bestChoice {
 // replay that with the given chance.
 func (g *guide) steer(chance float32) {
 	s := g.sampler
+	states := g.states[s.Buffer.Index(0, 0):][:len(s.Choices)]
 	for d, o := range s.Envs.Observations {
-		state := &g.states[s.Buffer.Index(0, d)]
-		if s.Shortlisted(d) { // a choice then means another action each time
-			*state = unknownState
+		states[d] = unknownState
+		if !s.Shortlisted(d) { // otherwise a choice means another action each time
+			states[d] = hash(o)
+		}
+	}
+	// The table is far larger than the cache, and a loop this short waits for many entries at once.
+	g.entries = g.entries[:0]
+	for _, state := range states {
+		g.entries = append(g.entries, *g.entry(state))
+	}
+	for d, known := range g.entries {
+		if states[d] == unknownState || known.State != states[d] {
 			continue
 		}
-		*state = hash(o)
-		known, actions := g.entry(*state), s.Actions(d)
-		if known.State != *state || uint(known.Choice) >= uint(len(actions)) || actions[known.Choice] == features.NoAction {
+		actions := s.Actions(d)
+		if uint(known.Choice) >= uint(len(actions)) || actions[known.Choice] == features.NoAction {
 			continue
 		}
 		for k := range actions {
