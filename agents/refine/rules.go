@@ -50,12 +50,12 @@ func (r rule) with(changes rule) rule {
 	return changed
 }
 
-// startingRules returns the weights of each rule that suits a spec. Features past its own, such as
+// startingRules returns the weights of each rule that suits a spec, the safest first. Features past its own, such as
 // a user's, get none.
 func startingRules(spec *features.Spec, inputs int) (all [][]float32) {
 	rules, names := []rule{packing}, spec.Terms()
 	if spec.Local.Fleet {
-		rules = []rule{careful, thrifty, exact, steady}
+		rules = []rule{steady, careful, thrifty, exact}
 	}
 	for _, r := range rules {
 		weights := make([]float32, inputs)
