@@ -129,9 +129,6 @@ func (e *Env) empty() {
 	e.cluster.Now = first.Arrival
 	if e.stage.elastic {
 		e.cluster.makeElastic()
-	} else if e.episode.PMs == 0 && e.stage.catalog == e.sim.catalog && !e.isPool && !e.sim.metered {
-		e.pms = e.sim.empty.PMs()
-		e.cluster.copyFrom(e.sim.empty) // quicker than growing it
 	} else {
 		e.addPMs(e.sim.pmsOf(e.episode.PMs))
 	}

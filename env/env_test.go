@@ -126,7 +126,7 @@ func TestOversizedVMsAreLeftOutOfEveryScenario(t *testing.T) {
 		sim := envtest.Simulator(t, envtest.Scenario(name), trace.New("mixed", mixed))
 		got := envtest.Run(t, sim, baselines.BestFit, env.Episode{})[0]
 		want := envtest.Run(t, envtest.Simulator(t, envtest.Scenario(name), clean), baselines.BestFit, env.Episode{})[0]
-		if got.Value != want.Value || got.Allocations != want.Allocations || got.Shortfall > want.Shortfall || got.LeftOut == 0 && name != "fading" {
+		if got.Value != want.Value || got.Allocations != want.Allocations || got.Shortfall > want.Shortfall || got.LeftOut == 0 {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}
 		if notes := sim.Notes(); len(notes) != 1 || !strings.Contains(notes[0], "30 for mem (the first is VM 0,") {

@@ -92,12 +92,13 @@ func (c *Cluster) touch(pm int) {
 // record moves a PM to the head of the list.
 func (f *followers) record(pm int32) {
 	f.version++
-	if int(pm) == len(f.changes) {
+	switch {
+	case int(pm) == len(f.changes):
 		f.changes = append(f.changes, change{})
-	} else if pm == f.latest {
+	case pm == f.latest:
 		f.changes[pm].version = f.version
 		return
-	} else {
+	default:
 		old := f.changes[pm]
 		f.changes[old.later].earlier = old.earlier
 		if old.earlier != endOfList {

@@ -111,7 +111,7 @@ func (e *Env) Outcome() Outcome {
 	o := *e.tally()
 	o.Rejections, o.Stretches = slices.Concat(o.Rejections), slices.Concat(o.Stretches)
 	o.Counted = trace.Span{Start: min(e.stage.counted, e.next), End: e.next}
-	o.LeftOut = e.stage.leftOutBefore(e.next)
+	o.LeftOut = e.stage.leftOutBetween(min(e.episode.Start, e.stage.counted), e.next)
 	o.Truncated, o.Bound, o.Shortfall = e.truncated, math.NaN(), math.NaN()
 	if e.sim.Traits.Objective.Bounded {
 		o.Truncated, o.Bound, o.Shortfall = e.truncated || e.bound().cut, e.bound().value, e.shortfall()

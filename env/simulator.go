@@ -19,7 +19,6 @@ type Simulator struct {
 
 	rules    Rules
 	catalog  *catalog
-	empty    *Cluster   // of the layout
 	vms      []trace.VM // the trace's, but each Flavor is an index into requests
 	requests []Request
 	leftOut  []int // the numbers of those VMs, ascending
@@ -46,7 +45,6 @@ func NewSimulator(scenario Scenario, t *trace.Trace) (*Simulator, error) {
 			s.resources = append(s.resources, r)
 		}
 	}
-	s.empty = newCluster(s.catalog)
 	s.listRequests()
 	if err := s.leaveOut(); err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ func (e *Env) Snapshot() *Snapshot {
 	}
 	s.episode.Requests = 0
 	if e.episode.Requests > 0 {
-		s.episode.Requests = e.episode.Requests - max(e.next-e.stage.counted-e.stage.leftOutBefore(e.next), 0)
+		s.episode.Requests = e.episode.Requests - max(e.next-e.stage.counted-e.stage.leftOutBetween(e.stage.counted, e.next), 0)
 	}
 	return s
 }

@@ -58,11 +58,11 @@ func (st *stage) playedAfter(from, n int) int {
 	return position
 }
 
-// leftOutBefore returns the number of VMs that are left out from the first counted one up to a position.
-func (st *stage) leftOutBefore(position int) int {
-	from, _ := slices.BinarySearch(st.leftOut, st.counted)
-	to, _ := slices.BinarySearch(st.leftOut, position)
-	return max(to-from, 0)
+// leftOutBetween returns the number of VMs that are left out from one position up to another.
+func (st *stage) leftOutBetween(from, to int) int {
+	first, _ := slices.BinarySearch(st.leftOut, from)
+	end, _ := slices.BinarySearch(st.leftOut, to)
+	return max(end-first, 0)
 }
 
 // Number returns the trace's number for a VM of the episode. They differ only where VMs are shuffled.
