@@ -836,9 +836,12 @@ l4:
 	CMP $0, R6
 	BEQ l5
 	CMP $0, R1
-	BEQ l6
+	BEQ l5
+	MOVD src_len+32(FP), R12
+	CMP $65536, R12
+	BLT l5
 	MOVD R1, R12
-l7:
+l6:
 	SUB $1, R12
 	ADD R12<<2, R6, R15
 	MOVW 0(R15), R11
@@ -847,24 +850,24 @@ l7:
 	ADD R11, R9
 	ADD R4<<0, R9, R15
 	MOVD $0(R15), R10
-	AND $-64, R9
-l8:
+	SUB $4, R10
+l7:
 	PRFM 0(R9), PLDL1KEEP
 	ADD $64, R9
 	CMP R10, R9
-	BLT l8
+	BLT l7
+	PRFM 0(R10), PLDL1KEEP
 	MOVD $4(R12), R11
 	CMP R1, R11
-	BNE l7
-l6:
+	BNE l6
 l5:
 	MOVD dst_base+0(FP), R10
 	ADD R1<<2, R10, R15
 	MOVD $0(R15), R10
 	MOVD $0, R7
 	CMP $0, R8
-	BEQ l9
-l10:
+	BEQ l8
+l9:
 	MOVD src_base+24(FP), R9
 	ADD R7<<2, R9, R15
 	MOVD $0(R15), R9
@@ -898,8 +901,8 @@ l10:
 	ADD R5, R10
 	ADD $4, R7
 	CMP R8, R7
-	BLT l10
-l9:
+	BLT l9
+l8:
 	SUB R8, R7
 	MUL R5, R7
 	SUB R7, R10

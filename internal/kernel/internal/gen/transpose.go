@@ -43,9 +43,15 @@ func (p *program) transpose() string {
 			p.integer(add, i, 1)
 		}, i, less, p.width)
 	}
-	// Picked records lie anywhere, so those that come after the ones in hand are sent for early.
+	// Picked records lie anywhere, so those that come after the ones in hand are sent for early,
+	// unless the source is small enough to be in the cache.
 	prefetchRecords := func() {
-		const cacheLine = 64
+		const cacheLine, cachedFloats = 64, 1 << 16
+		done := p.newLabel()
+		p.jumpIf(picks, equal, 0, done)
+		p.jumpIf(first, equal, 0, done)
+		p.loadInt(i, p.arg("src_len"))
+		p.jumpIf(i, less, cachedFloats, done)
 		p.integer(move, i, first)
 		p.repeat(func() {
 			p.integer(subtract, i, 1)
@@ -54,13 +60,16 @@ func (p *program) transpose() string {
 			p.loadInt(from, p.arg("src_base"))
 			p.integer(add, from, record)
 			p.address(to, sum(from, srcStride))
-			p.integer(and, from, -cacheLine)
+			p.integer(subtract, to, 4)
+			// Ignoring where lines begin gives every record as many turns, which the processor can foresee.
 			p.repeat(func() {
 				p.prefetch(at(from, 0))
 				p.integer(add, from, cacheLine)
 			}, from, less, to)
+			p.prefetch(at(to, 0))
 			p.address(record, at(i, p.width))
 		}, record, notEqual, first)
+		p.mark(done)
 	}
 	moveFourFields := func() {
 		p.loadInt(from, p.arg("src_base"))
@@ -85,7 +94,7 @@ func (p *program) transpose() string {
 
 	p.repeat(func() {
 		findRecords()
-		p.unless(picks, equal, 0, func() { p.unless(first, equal, 0, prefetchRecords) })
+		prefetchRecords()
 		p.loadInt(to, p.arg("dst_base"))
 		p.address(to, mem{base: to, index: first, shift: 2})
 		p.integer(move, field, 0)
