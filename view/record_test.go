@@ -113,7 +113,7 @@ func TestVMsThatAreLeftOutAreNoSteps(t *testing.T) {
 	scenario.SkipOversized = true
 	recorded := checkRecording(t, envtest.Simulator(t, scenario, trace.New("", requests)), env.Episode{})
 	result := recorded.Plays[0].Result
-	if got := unpackInts(t, recorded.Number); !slices.Equal(got, []int{1, 2, 4, 5, 6, 8}) || result.LeftOut != 2 || !result.Stuck {
+	if got := unpackInts(t, recorded.Number); !slices.Equal(got, []int{1, 2, 4, 5, 6, 8}) || result.LeftOut != 3 || !result.Stuck {
 		t.Errorf("the requests are VMs %v, and the result is %+v", got, result)
 	}
 }

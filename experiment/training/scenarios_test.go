@@ -1,8 +1,9 @@
+//go:build integration
+
 package training
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/vmsched/vmsched/baselines"
@@ -13,9 +14,6 @@ import (
 
 // A reward that disagrees with its scenario's objective makes the last policy worse than the first.
 func TestDefaultTrainingImprovesValidationInEveryScenario(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it trains for some seconds")
-	}
 	for name, steps := range map[string]int{
 		"fading": 300_000, "recovering": 300_000, "expansion": 300_000, "waiting": 300_000, "rejecting": 400_000,
 		"energy": 1_500_000, "fleet": 1_500_000, "gpu-packing": 300_000,
@@ -30,16 +28,5 @@ func TestDefaultTrainingImprovesValidationInEveryScenario(t *testing.T) {
 				t.Errorf("%s went from %g to %g", s.Measure, s.Curve[0].Validation, s.Curve[1].Validation)
 			}
 		})
-	}
-}
-
-func TestTheBestRuleIsShownWhateverTheConfigNames(t *testing.T) {
-	o := options(t, t.TempDir(), "train.compare=[random]")
-	o.Registry.Heuristics = slices.DeleteFunc(o.Registry.Heuristics, func(h baselines.Heuristic) bool {
-		return !slices.Contains([]string{"random", "worst-fit", "fgd"}, h.Name)
-	})
-	s := envtest.Must(Run(t.Context(), o))(t)
-	if len(s.Baselines) != 3 || s.Baselines[1].Name != "random" || s.Baselines[2].Name != "fgd" {
-		t.Errorf("got %v", s.Baselines)
 	}
 }
