@@ -33,7 +33,7 @@ func Run(program []Instruction, rows *Matrix) {
 	if len(program) == 0 || rows.Cols == 0 {
 		return
 	}
-	const strip = 4 * Lanes // keeps a long program's rows in the first-level cache
+	const strip = 16 * Lanes // spreads the cost of decoding an instruction, and keeps the rows in cache
 	data := rows.span()
 	for j := 0; j < rows.Cols; j += strip {
 		if left := active.run(program, data[j:], rows.Rows, min(strip, rows.Cols-j), rows.Stride); left > 0 {
