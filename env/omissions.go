@@ -92,13 +92,14 @@ func (s *Simulator) likelyCause(o Omission) string {
 		return "The PMs may lack their labels, or be closed"
 	}
 	name := s.Trace.ResourceName(o.Resource)
-	if s.largestPM[o.Resource] == 0 {
-		return fmt.Sprintf("The PMs have no %s: give them some in cluster_args, or leave the trace's column unread", name)
-	}
+	key := "trace." + name
 	if o.Resource >= trace.Extra {
-		name = "extra." + name
+		key = "trace.extra." + name
 	}
-	return fmt.Sprintf("The trace may use a smaller unit, such as MB for GB, which trace.%s.per converts, or the PMs are too small", name)
+	if s.largestPM[o.Resource] == 0 {
+		return fmt.Sprintf("The PMs have no %s: give them some in cluster_args, or set %s to none", name, key)
+	}
+	return fmt.Sprintf("The trace may use a smaller unit, such as MB for GB, which %s.per converts, or the PMs are too small", key)
 }
 
 // Readings tells how each input file was read. The trace's comes last, and also counts the VMs that are left out.
