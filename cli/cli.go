@@ -71,7 +71,8 @@ func (c Command) Run(ctx context.Context, console Console, args ...string) error
 		}
 		var names []string
 		for _, sub := range c.Commands {
-			if names = append(names, sub.Name); sub.Name == args[0] {
+			names = append(names, sub.Name)
+			if sub.Name == args[0] {
 				sub.Name = c.Name + " " + sub.Name
 				return sub.Run(ctx, console, args[1:]...)
 			}

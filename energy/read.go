@@ -49,7 +49,8 @@ func ReadPoints(path string) (points []Point, reading trace.Reading, err error) 
 				point.Utilization[r], percent[r] = amount, percent[r] || signed || amount > 1
 			}
 		}
-		if points = append(points, point); len(points) > maxPoints {
+		points = append(points, point)
+		if len(points) > maxPoints {
 			s.Fail(sheet.Absent, "a profile may have at most %d points", maxPoints)
 		}
 	}

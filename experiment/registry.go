@@ -74,7 +74,8 @@ func (r Registry) Policies(sim *env.Simulator, names ...string) (policies []Name
 func (r Registry) policy(sim *env.Simulator, name string) (env.Policy, error) {
 	var names []string
 	for _, h := range r.Heuristics {
-		if names = append(names, h.Name); strings.EqualFold(h.Name, name) {
+		names = append(names, h.Name)
+		if strings.EqualFold(h.Name, name) {
 			p, err := h.New(sim)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)

@@ -24,7 +24,8 @@ func (r *Result) Table() *table.Table {
 	}
 	t.Source = table.Source{Len: len(r.Tasks), Row: func(dst []any, i int) []any {
 		task, run := &r.Model.Tasks[i], r.Tasks[i]
-		if dst = append(dst, label(task.Name, i)); run.VM == None {
+		dst = append(dst, label(task.Name, i))
+		if run.VM == None {
 			return append(dst, "failed", nil, nil, task.Arrival, nil, nil, nil)
 		}
 		return append(dst, "finished", vms[run.VM], hosts[run.VM], task.Arrival, rounded(run.Finish-run.Start), rounded(run.Start), rounded(run.Finish))

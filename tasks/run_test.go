@@ -184,7 +184,8 @@ func TestWhatCanNeverRunFails(t *testing.T) {
 		if s := run(t, m).Summary(); s.FailedVMs != 1 || s.Failed != 3 || s.Cost != 0 || !math.IsNaN(s.Makespan) {
 			t.Errorf("%s: %+v", name, s)
 		}
-		if m.Hosts = append(m.Hosts, roomy); run(t, m).Hosts[0] != 1 {
+		m.Hosts = append(m.Hosts, roomy)
+		if run(t, m).Hosts[0] != 1 {
 			t.Errorf("%s: the VM passes over a host that suits it", name)
 		}
 	}

@@ -135,7 +135,8 @@ func (r report) table(flavors int) *table.Table {
 		}
 		row = append(row, g.VMs, float64(g.VMs)/float64(r.All.VMs), g.VMs-len(g.Lifetimes))
 		for _, p := range percentiles {
-			if row = append(row, nil); len(g.Lifetimes) > 0 {
+			row = append(row, nil)
+			if len(g.Lifetimes) > 0 {
 				row[len(row)-1] = g.Lifetime(p).Seconds()
 			}
 		}

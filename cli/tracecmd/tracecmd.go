@@ -38,7 +38,8 @@ func runFetch(ctx context.Context, console cli.Console, args []string) error {
 	}
 	var names []string
 	for _, e := range catalog.Entries {
-		if names = append(names, e.Name); len(args) == 0 {
+		names = append(names, e.Name)
+		if len(args) == 0 {
 			fmt.Fprintf(console.Out, "%-23s %s\n", e.Name, e.About)
 		}
 	}

@@ -64,7 +64,8 @@ func TestTermsAndExtrasSurviveWritingOverlayingAndRemixing(t *testing.T) {
 	derived := []*Trace{overlaid, remixed}
 	for _, layout := range []Layout{RowLayout, EventLayout} {
 		back := parse(t, written(t, tr, layout), mapped("extra: {idle: , kind: }"))
-		if derived = append(derived, back); back.Digest() != tr.Digest() {
+		derived = append(derived, back)
+		if back.Digest() != tr.Digest() {
 			t.Errorf("%s: the digest changed", layout)
 		}
 	}

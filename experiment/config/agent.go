@@ -98,7 +98,8 @@ func (a *Agent) carryOver(section settings.Layer, other agents.Algorithm) (setti
 func find(algorithms []agents.Algorithm, name string) (agents.Algorithm, error) {
 	var names []string
 	for _, algorithm := range algorithms {
-		if names = append(names, algorithm.Name); strings.EqualFold(algorithm.Name, name) {
+		names = append(names, algorithm.Name)
+		if strings.EqualFold(algorithm.Name, name) {
 			return algorithm, nil
 		}
 	}

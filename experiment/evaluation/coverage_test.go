@@ -29,10 +29,12 @@ func (ts trials) judge() (given, covered, width float64) {
 	}
 	var errors, widths []float64
 	for _, t := range ts {
-		if errors = append(errors, math.Abs(t.Value-truth)); math.IsNaN(t.Low) {
+		errors = append(errors, math.Abs(t.Value-truth))
+		if math.IsNaN(t.Low) {
 			continue
 		}
-		if widths = append(widths, t.High-t.Low); t.Low <= truth && truth <= t.High {
+		widths = append(widths, t.High-t.Low)
+		if t.Low <= truth && truth <= t.High {
 			covered++
 		}
 	}

@@ -134,7 +134,8 @@ func encode(v reflect.Value) *yaml.Node {
 		node.Kind, node.Style = yaml.SequenceNode, yaml.FlowStyle
 		for _, item := range reflect.Indirect(v).Seq2() {
 			child := encode(item)
-			if node.Content = append(node.Content, child); child.Kind != yaml.ScalarNode {
+			node.Content = append(node.Content, child)
+			if child.Kind != yaml.ScalarNode {
 				node.Style, child.Style = 0, yaml.FlowStyle
 			}
 		}

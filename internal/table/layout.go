@@ -41,7 +41,8 @@ func (c Column) appendNumber(dst []byte, x float64) []byte {
 		}
 		dst = append(dst, digit)
 	}
-	if dst = append(dst, text[len(whole):]...); c.Percent {
+	dst = append(dst, text[len(whole):]...)
+	if c.Percent {
 		dst = append(dst, '%')
 	}
 	return dst
