@@ -93,6 +93,17 @@ func TestARecordingSurvivesACrashAndAGap(t *testing.T) {
 	}
 }
 
+func TestAStoredRecordingOfFormat1GoesOn(t *testing.T) {
+	dir := t.TempDir()
+	envtest.Must(0, os.CopyFS(dir, os.DirFS("testdata/recording-v1")))(t)
+	s := resume(t, dir)
+	s.tell(5, Listed, "2", pod("old", -9), pod("job", 2))
+	s.tell(6, Changed, "3", finished(pod("job", 2), 6))
+	if got := lives(t, dir); got != "0- 0-4" || s.Gaps != 0 { // times count from the first dated row
+		t.Errorf("got %s, with %d gaps", got, s.Gaps)
+	}
+}
+
 func TestANodeStaysListedWhileSomePodAcceptsNoOther(t *testing.T) {
 	s, picky := resume(t, t.TempDir()), pod("picky", 0)
 	picky.Node, picky.Selector = "b", `{"nodeSelector":{"pool":"x"}}`
