@@ -85,39 +85,39 @@ func sortedBy(jobs []job, key func(*job) float64) []job {
 
 // ring is the VMs that have a host, with a turn that goes round.
 type ring struct {
-	seats []seat
-	turn  int
+	members []member
+	turn    int
 }
 
-type seat struct {
+type member struct {
 	vm, cores int
-	larger    int // the next seat round the ring with more cores, or None
+	larger    int // the next member round the ring with more cores, or None
 }
 
 func (m *Model) newRing(hosts []int) *ring {
-	var seats []seat
+	var members []member
 	for vm, host := range hosts {
 		if host != None {
-			seats = append(seats, seat{vm, m.VMs[vm].Cores, None})
+			members = append(members, member{vm, m.VMs[vm].Cores, None})
 		}
 	}
-	var open []int // the seats that have not met a larger one yet
-	for i := range 2 * len(seats) {
-		at := i % len(seats)
-		for ; len(open) > 0 && seats[open[len(open)-1]].cores < seats[at].cores; open = open[:len(open)-1] {
-			seats[open[len(open)-1]].larger = at
+	var open []int // the members that have not met a larger one yet
+	for i := range 2 * len(members) {
+		at := i % len(members)
+		for ; len(open) > 0 && members[open[len(open)-1]].cores < members[at].cores; open = open[:len(open)-1] {
+			members[open[len(open)-1]].larger = at
 		}
 		open = append(open, at)
 	}
-	return &ring{seats: seats}
+	return &ring{members: members}
 }
 
 // take returns the next VM with at least the given cores and passes the turn on, or returns None.
 func (r *ring) take(cores int) int {
-	for at := r.turn; at != None && len(r.seats) > 0; at = r.seats[at].larger {
-		if r.seats[at].cores >= cores {
-			r.turn = (at + 1) % len(r.seats)
-			return r.seats[at].vm
+	for at := r.turn; at != None && len(r.members) > 0; at = r.members[at].larger {
+		if r.members[at].cores >= cores {
+			r.turn = (at + 1) % len(r.members)
+			return r.members[at].vm
 		}
 	}
 	return None

@@ -33,30 +33,30 @@ func Run(ctx context.Context, options Options) (*Results, error) {
 	ctx = progress.To(ctx, options.Log)
 	b := &benchmark{Batch: jobs.NewBatch(options.Options), options: options}
 	defer b.Close()
-	contests, err := b.planAll(ctx)
+	comparisons, err := b.planAll(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var all []jobs.Job
-	for _, c := range contests {
-		for _, e := range c.entrants {
+	for _, c := range comparisons {
+		for _, e := range c.trainees {
 			all = append(all, e.jobs...)
 		}
 	}
-	if err := b.Claim(ctx, traceName(contests), files(contests)); err != nil {
+	if err := b.Claim(ctx, traceName(comparisons), files(comparisons)); err != nil {
 		return nil, err
 	}
 	if err := b.Train(ctx, all); err != nil {
 		return nil, err
 	}
 	results := new(Results)
-	for i, c := range contests {
-		fmt.Fprintf(b.Log, "evaluating %s, scenario %d of %d\n", c.name, i+1, len(contests))
+	for i, c := range comparisons {
+		fmt.Fprintf(b.Log, "evaluating %s, scenario %d of %d\n", c.name, i+1, len(comparisons))
 		s, err := b.judge(ctx, c)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)
 		}
-		results.standings = append(results.standings, s)
+		results.scoreboards = append(results.scoreboards, s)
 	}
 	if err := results.save(b.Out); err != nil {
 		return nil, err
@@ -65,10 +65,10 @@ func Run(ctx context.Context, options Options) (*Results, error) {
 	return results, b.Failed
 }
 
-// traceName returns the name of the trace that all contests share, or a word for several.
-func traceName(contests []*contest) string {
-	name := contests[0].sim.Trace.Name
-	if slices.ContainsFunc(contests, func(c *contest) bool { return c.sim.Trace.Name != name }) {
+// traceName returns the name of the trace that all comparisons share, or a word for several.
+func traceName(comparisons []*comparison) string {
+	name := comparisons[0].sim.Trace.Name
+	if slices.ContainsFunc(comparisons, func(c *comparison) bool { return c.sim.Trace.Name != name }) {
 		return "traces"
 	}
 	return name

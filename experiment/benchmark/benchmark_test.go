@@ -120,7 +120,7 @@ learners: {name: =<b>_%, set: {agent.name: a2c}}`)
 
 func TestAFailedJobIsReportedBesideTheOtherResults(t *testing.T) {
 	results, err := Run(t.Context(), options(t, "seeds: 1\nscenarios: fading\nlearners: [{name: odd, set: {agent.reward: none}}]"))
-	if !errors.As(err, new(jobs.Failures)) || rowsOf(t, results)["fading first-fit"] == nil || !strings.Contains(strings.Join(results.standings[0].notes, ""), "odd failed") {
+	if !errors.As(err, new(jobs.Failures)) || rowsOf(t, results)["fading first-fit"] == nil || !strings.Contains(strings.Join(results.scoreboards[0].notes, ""), "odd failed") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -150,8 +150,8 @@ func TestBuiltInBenchmarksPlan(t *testing.T) {
 		b := &benchmark{Batch: jobs.NewBatch(jobs.Options{Registry: registry, Log: io.Discard})}
 		b.spec = envtest.Must(readSpec(name, registry.Algorithms))(t)
 		for _, scenario := range b.spec.Scenarios {
-			if c := envtest.Must(b.plan(scenario))(t); len(c.entrants) < 5 {
-				t.Errorf("%s has %d learners in %s", name, len(c.entrants), c.name)
+			if c := envtest.Must(b.plan(scenario))(t); len(c.trainees) < 5 {
+				t.Errorf("%s has %d learners in %s", name, len(c.trainees), c.name)
 			}
 		}
 	}
@@ -206,7 +206,7 @@ learners: [refine]`, "east.csv", requests.String(), "big.csv", "cpu,mem\n800,180
 	results := envtest.Must(Run(t.Context(), o))(t)
 	rows := rowsOf(t, results)
 	if rows["east refine"]["trace"] != "east (synthetic)" || rows["west refine"]["trace"] != "west" || rows["gpu-packing refine"]["vs_best_fit_low"] == nil ||
-		results.standings[0].sim.Scenario.LargestNode()[trace.CPU] != trace.Amount(400) {
+		results.scoreboards[0].sim.Scenario.LargestNode()[trace.CPU] != trace.Amount(400) {
 		t.Errorf("the rows are %v", rows)
 	}
 	for _, name := range []string{"results.md", "results.csv", "results.tex"} {

@@ -18,7 +18,7 @@ const overviewName = "overview"
 
 func (r *Results) drawCurves(dir string) error {
 	var panels []chart.Panel
-	for _, s := range r.standings {
+	for _, s := range r.scoreboards {
 		if panel, trained := s.curves(); trained {
 			if err := chart.SaveAll(filepath.Join(dir, s.figure), panel); err != nil {
 				return err
@@ -33,7 +33,7 @@ func (r *Results) drawCurves(dir string) error {
 }
 
 // curves draws each learner's seeds. Budgets that differ widely share the axis as percentages.
-func (s *standing) curves() (lines chart.Lines, trained bool) {
+func (s *scoreboard) curves() (lines chart.Lines, trained bool) {
 	var series []chart.Series
 	var first *training.Summary
 	shortest, longest := math.Inf(1), 0.0

@@ -14,9 +14,9 @@ import (
 	"github.com/vmsched/vmsched/policy"
 )
 
-// standing is the result of a contest.
-type standing struct {
-	*contest
+// scoreboard is the result of a comparison.
+type scoreboard struct {
+	*comparison
 	report   *evaluation.Report
 	measure  evaluation.Measure
 	notes    []string
@@ -45,12 +45,12 @@ type seed struct {
 }
 
 // judge evaluates the heuristics, and the policies of the jobs that have finished.
-func (b *benchmark) judge(ctx context.Context, c *contest) (*standing, error) {
-	s := &standing{contest: c, measure: evaluation.MeasureOf(&c.sim.Scenario), baseline: b.spec.Baseline}
+func (b *benchmark) judge(ctx context.Context, c *comparison) (*scoreboard, error) {
+	s := &scoreboard{comparison: c, measure: evaluation.MeasureOf(&c.sim.Scenario), baseline: b.spec.Baseline}
 	for _, h := range c.heuristics {
 		s.rows = append(s.rows, &row{name: h.Name})
 	}
-	trained, err := s.enrol(b.Dir())
+	trained, err := s.addLearners(b.Dir())
 	if err != nil {
 		return nil, err
 	}
@@ -63,9 +63,9 @@ func (b *benchmark) judge(ctx context.Context, c *contest) (*standing, error) {
 	return s, b.setLevels(ctx, s)
 }
 
-// enrol adds a row for each learner that has a finished job in dir, and returns their policies in order.
-func (s *standing) enrol(dir string) (policies []experiment.Named, err error) {
-	for _, e := range s.entrants {
+// addLearners adds a row for each learner that has a finished job in dir, and returns their policies in order.
+func (s *scoreboard) addLearners(dir string) (policies []experiment.Named, err error) {
+	for _, e := range s.trainees {
 		r := &row{name: e.name}
 		for _, job := range e.jobs {
 			summary, err := job.Summary(dir)
@@ -91,7 +91,7 @@ func (s *standing) enrol(dir string) (policies []experiment.Named, err error) {
 }
 
 // score shares the report's results out among the rows.
-func (s *standing) score() {
+func (s *scoreboard) score() {
 	results := s.report.Results
 	for _, r := range s.rows {
 		var estimates []stats.Estimate
@@ -108,7 +108,7 @@ func (s *standing) score() {
 }
 
 // rank finds the rows that others are compared with, and says if a few VMs decide the best ones.
-func (s *standing) rank() {
+func (s *scoreboard) rank() {
 	rules, learners := s.rows[:len(s.heuristics)], s.rows[len(s.heuristics):]
 	s.bestFit = named(rules, evaluation.Baseline)
 	if s.bestFit == nil {
@@ -133,7 +133,7 @@ func named(rows []*row, name string) *row {
 	return nil
 }
 
-func (s *standing) best(rows []*row) (best *row) {
+func (s *scoreboard) best(rows []*row) (best *row) {
 	for _, r := range rows {
 		if best == nil || s.measure.Better(r.score.Value, best.score.Value) {
 			best = r
@@ -144,7 +144,7 @@ func (s *standing) best(rows []*row) (best *row) {
 
 // setLevels takes the lines of the first run's curve, and adds the table's best heuristic and the best on
 // validation. The run may have been trained by a program that had neither.
-func (b *benchmark) setLevels(ctx context.Context, s *standing) error {
+func (b *benchmark) setLevels(ctx context.Context, s *scoreboard) error {
 	learners := s.rows[len(s.heuristics):]
 	if len(learners) == 0 {
 		return nil

@@ -19,24 +19,24 @@ import (
 	"github.com/vmsched/vmsched/internal/settings"
 )
 
-// contest is a scenario with all that is compared in it.
-type contest struct {
+// comparison is a scenario with all that is compared in it.
+type comparison struct {
 	name       string
 	figure     string // the name of its plots, without the extension
 	sim        *env.Simulator
 	suite      evaluation.Suite
 	heuristics []experiment.Named
-	entrants   []entrant
+	trainees   []trainee
 }
 
-// entrant is a learner in a contest, with a job for each seed.
-type entrant struct {
+// trainee is a learner in a comparison, with a job for each seed.
+type trainee struct {
 	name string
 	jobs []jobs.Job
 }
 
 // planAll reads the file and checks every config, so that a mistake shows before any training.
-func (b *benchmark) planAll(ctx context.Context) (contests []*contest, err error) {
+func (b *benchmark) planAll(ctx context.Context) (comparisons []*comparison, err error) {
 	if b.spec, err = readSpec(b.File, b.Registry.Algorithms); err != nil {
 		return nil, err
 	}
@@ -51,13 +51,13 @@ func (b *benchmark) planAll(ctx context.Context) (contests []*contest, err error
 		}
 		b.Warn(c.sim.Notes()...)
 		c.figure = figures.Take(c.name)
-		contests = append(contests, c)
+		comparisons = append(comparisons, c)
 		bar.Add(1)
 	}
-	return contests, nil
+	return comparisons, nil
 }
 
-func (b *benchmark) plan(scenario Scenario) (*contest, error) {
+func (b *benchmark) plan(scenario Scenario) (*comparison, error) {
 	if len(scenario.Configs) == 0 {
 		scenario.Configs = []settings.Name{settings.Name(scenario.Name)}
 	}
@@ -79,7 +79,7 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 		return nil, err
 	}
 	b.Reads(common)
-	c := &contest{name: scenario.Name}
+	c := &comparison{name: scenario.Name}
 	if c.sim, err = b.Planner.Simulator(common); err != nil {
 		return nil, err
 	}
@@ -90,19 +90,19 @@ func (b *benchmark) plan(scenario Scenario) (*contest, error) {
 		return nil, err
 	}
 	for _, l := range b.spec.Learners {
-		if b.enters(l, c) {
-			e, err := b.enter(l, scenario, configs, flags)
+		if b.trains(l, c) {
+			e, err := b.planLearner(l, scenario, configs, flags)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", l.Name, err)
 			}
-			c.entrants = append(c.entrants, e)
+			c.trainees = append(c.trainees, e)
 		}
 	}
 	return c, nil
 }
 
-// enters reports whether a learner trains in a contest: one that it lists, or else any that it can learn.
-func (b *benchmark) enters(l Learner, c *contest) bool {
+// trains reports whether a learner trains in a comparison: one that it lists, or else any that it can learn.
+func (b *benchmark) trains(l Learner, c *comparison) bool {
 	if len(l.Scenarios) > 0 {
 		return slices.Contains(l.Scenarios, c.name)
 	}
@@ -154,20 +154,20 @@ func (b *benchmark) flags(scenario string) ([]settings.Layer, error) {
 	return layers, nil
 }
 
-func (b *benchmark) enter(l Learner, scenario Scenario, configs, flags []settings.Layer) (entrant, error) {
+func (b *benchmark) planLearner(l Learner, scenario Scenario, configs, flags []settings.Layer) (trainee, error) {
 	var names []settings.Name
 	for _, name := range l.Configs {
 		names = append(names, settings.Name(strings.ReplaceAll(string(name), "{scenario}", scenario.Name)))
 	}
 	own, err := b.Open(names)
 	if err != nil {
-		return entrant{}, err
+		return trainee{}, err
 	}
 	isAgent := slices.ContainsFunc(b.Registry.Algorithms, func(a agents.Algorithm) bool { return a.Name == l.Name })
 	if isAgent || len(l.Configs)+len(l.Set) == 0 {
 		own = append(own, settings.Flag(b.File, "agent.name", l.Name))
 	}
-	layers, e := slices.Concat(configs, own, b.spec.Set, scenario.Set, l.Set, scenario.Learners[l.Name], flags), entrant{name: l.Name}
+	layers, e := slices.Concat(configs, own, b.spec.Set, scenario.Set, l.Set, scenario.Learners[l.Name], flags), trainee{name: l.Name}
 	for _, seed := range b.spec.Seeds {
 		number := strconv.FormatUint(seed, 10)
 		c, err := config.Load(b.Registry.Algorithms, append(layers, settings.Flag(b.File, "train.seed", number))...)

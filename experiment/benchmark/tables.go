@@ -17,13 +17,13 @@ import (
 )
 
 // Results is the outcome of a benchmark.
-type Results struct{ standings []*standing }
+type Results struct{ scoreboards []*scoreboard }
 
 // Write writes the tables. People get an overview and a table for each scenario; CSV and JSON get
 // one table with a row for each scenario and policy.
 func (r *Results) Write(w io.Writer, format table.Format) error {
 	tables := []*table.Table{r.overview()}
-	for _, s := range r.standings {
+	for _, s := range r.scoreboards {
 		tables = append(tables, s.table())
 	}
 	title := tables[0].Title
@@ -37,12 +37,12 @@ var tableFiles = map[string]table.Format{"results.md": table.Markdown, "results.
 
 const seedsFile = "seeds.csv"
 
-// files lists what the results of these contests may write.
-func files(contests []*contest) []string {
+// files lists what the results of these comparisons may write.
+func files(comparisons []*comparison) []string {
 	names := append(slices.Sorted(maps.Keys(tableFiles)), seedsFile)
 	for _, extension := range chart.Extensions {
 		names = append(names, overviewName+extension)
-		for _, c := range contests {
+		for _, c := range comparisons {
 			names = append(names, c.figure+extension)
 		}
 	}
@@ -62,13 +62,13 @@ func (r *Results) save(dir string) error {
 func (r *Results) overview() *table.Table {
 	t := &table.Table{Label: overviewName, Columns: []table.Column{{Header: "policy"}}}
 	var traces, rules, learners, warnings []string
-	for _, s := range r.standings {
+	for _, s := range r.scoreboards {
 		t.Columns = append(t.Columns, s.measure.Column("", s.name))
 		t.Notes = append(t.Notes, fmt.Sprintf("%s: %s. %s", s.name, s.measure, s.measure.Direction()))
 		traces = appendNew(traces, s.sim.Trace.Label())
 		for _, note := range s.sim.Notes() {
-			lacks := func(other *standing) bool { return !slices.Contains(other.sim.Notes(), note) }
-			if slices.ContainsFunc(r.standings, lacks) {
+			lacks := func(other *scoreboard) bool { return !slices.Contains(other.sim.Notes(), note) }
+			if slices.ContainsFunc(r.scoreboards, lacks) {
 				note = s.name + ": " + note
 			}
 			warnings = appendNew(warnings, note)
@@ -85,23 +85,23 @@ func (r *Results) overview() *table.Table {
 	t.Notes = append(t.Notes, "Brackets hold the 95% interval of a score, where the trace is long enough for one. "+
 		"The policies share their episodes, so two may differ for certain though their intervals overlap: each scenario's table has the paired differences.")
 	t.Notes = append(t.Notes, warnings...)
-	add := func(name string, cell func(*standing) any) {
+	add := func(name string, cell func(*scoreboard) any) {
 		cells := []any{name}
-		for _, s := range r.standings {
+		for _, s := range r.scoreboards {
 			cells = append(cells, cell(s))
 		}
 		t.Add(cells...)
 	}
-	add("bound", func(s *standing) any { return s.bound })
+	add("bound", func(s *scoreboard) any { return s.bound })
 	for i, name := range slices.Concat(rules, learners) {
-		add(name, func(s *standing) any {
+		add(name, func(s *scoreboard) any {
 			if at := slices.IndexFunc(s.rows, func(r *row) bool { return r.name == name && (r.seeds == nil) == (i < len(rules)) }); at >= 0 {
 				return evaluation.Interval(s.rows[at].score)
 			}
 			return nil
 		})
 	}
-	for i, s := range r.standings {
+	for i, s := range r.scoreboards {
 		t.MarkBest(1+i, 1, s.measure.Maximize)
 	}
 	return t
@@ -121,7 +121,7 @@ type rival struct {
 	shown bool // to people
 }
 
-func (s *standing) rivals() []rival {
+func (s *scoreboard) rivals() []rival {
 	paired := cmp.Or(s.against, s.bestFit)
 	rivals := []rival{{"vs_best_fit", s.bestFit, s.against == nil}}
 	if s.baseline != "" {
@@ -147,7 +147,7 @@ func (v rival) cell(r *row) table.Interval {
 	return evaluation.Interval(r.score.Minus(v.score))
 }
 
-func (s *standing) table() *table.Table {
+func (s *scoreboard) table() *table.Table {
 	m, rivals := s.measure, s.rivals()
 	t := &table.Table{
 		Title: s.labelled(s.report.Title()), Label: s.figure,
@@ -190,7 +190,7 @@ func (s *standing) table() *table.Table {
 }
 
 // labelled puts the scenario's label before a title that would not show it.
-func (s *standing) labelled(title string) string {
+func (s *scoreboard) labelled(title string) string {
 	if s.name == s.sim.Scenario.Name() {
 		return title
 	}
@@ -213,7 +213,7 @@ func (r *Results) seeds() *table.Table {
 	for _, key := range []string{"scenario", "policy", "seed", "score", "validation", "best_steps", "steps", "seconds", "trace", "version"} {
 		t.Columns = append(t.Columns, table.Column{Key: key})
 	}
-	for _, s := range r.standings {
+	for _, s := range r.scoreboards {
 		for _, row := range s.rows {
 			for _, run := range row.seeds {
 				t.Add(s.name, row.name, run.Seed, run.score, run.Validation, run.BestSteps, run.Steps, run.Seconds, s.sim.Trace.Label(), run.Version)

@@ -17,10 +17,10 @@ import (
 	"github.com/vmsched/vmsched/internal/settings"
 )
 
-// contest holds the settings that are validated on the same episodes under the same rules. Only
+// comparison holds the settings that are validated on the same episodes under the same rules. Only
 // those can be ranked: more PMs, say, always give more allocations.
-type contest struct {
-	name     string // safe in a file's name, and no other contest's
+type comparison struct {
+	name     string // safe in a file's name, and no other comparison's
 	sim      *env.Simulator
 	settings []*setting
 }
@@ -61,7 +61,7 @@ func (s *sweep) planScenario(ctx context.Context, bar *progress.Bar, names []set
 	for _, name := range names {
 		stems = append(stems, stem(string(name)))
 	}
-	scenario, contests, planned := strings.Join(stems, "-"), map[string]*contest{}, map[string]bool{}
+	scenario, comparisons, planned := strings.Join(stems, "-"), map[string]*comparison{}, map[string]bool{}
 	for _, p := range points {
 		setting, err := s.newSetting(scenario, configs, keys, p)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -78,12 +78,12 @@ func (s *sweep) planScenario(ctx context.Context, bar *progress.Bar, names []set
 		rules := string(settings.Encode(config.Config{
 			Cluster: c.Cluster, Env: c.Env, Prices: c.Prices, Trace: c.Trace, Train: config.Train{ValidationEpisodes: c.Train.ValidationEpisodes},
 		}))
-		if contests[rules] == nil {
-			if contests[rules], err = s.newContest(scenario, c); err != nil {
+		if comparisons[rules] == nil {
+			if comparisons[rules], err = s.newComparison(scenario, c); err != nil {
 				return fmt.Errorf("%s: %w", scenario, err)
 			}
 		}
-		contests[rules].settings = append(contests[rules].settings, setting)
+		comparisons[rules].settings = append(comparisons[rules].settings, setting)
 	}
 	return nil
 }
@@ -116,14 +116,14 @@ func (s *sweep) newSetting(scenario string, configs []settings.Layer, keys []str
 	return result, nil
 }
 
-func (s *sweep) newContest(scenario string, c *config.Config) (*contest, error) {
+func (s *sweep) newComparison(scenario string, c *config.Config) (*comparison, error) {
 	sim, err := s.Planner.Simulator(c)
 	if err != nil {
 		return nil, err
 	}
 	s.Warn(sim.Notes()...)
-	added := &contest{name: s.names.Take(scenario), sim: sim}
-	s.contests = append(s.contests, added)
+	added := &comparison{name: s.names.Take(scenario), sim: sim}
+	s.comparisons = append(s.comparisons, added)
 	return added, nil
 }
 

@@ -12,7 +12,7 @@ import (
 
 // rank reads the finished runs in dir and sorts the settings, the best first. Those that lack a
 // seed come last: the mean of the seeds that survived would flatter them.
-func (c *contest) rank(dir string) {
+func (c *comparison) rank(dir string) {
 	for _, s := range c.settings {
 		for _, job := range s.jobs {
 			if run, err := job.Summary(dir); err == nil {
@@ -25,10 +25,10 @@ func (c *contest) rank(dir string) {
 	})
 }
 
-func (c *contest) measure() evaluation.Measure { return evaluation.MeasureOf(&c.sim.Scenario) }
+func (c *comparison) measure() evaluation.Measure { return evaluation.MeasureOf(&c.sim.Scenario) }
 
 // compare orders scores, the better first.
-func (c *contest) compare(a, b float64) int {
+func (c *comparison) compare(a, b float64) int {
 	if c.measure().Maximize {
 		return cmp.Compare(b, a)
 	}
@@ -36,7 +36,7 @@ func (c *contest) compare(a, b float64) int {
 }
 
 // ranked returns the settings that have all their seeds, the best first.
-func (c *contest) ranked() []*setting {
+func (c *comparison) ranked() []*setting {
 	if at := slices.IndexFunc(c.settings, func(s *setting) bool { return len(s.runs) < len(s.jobs) }); at >= 0 {
 		return c.settings[:at]
 	}
@@ -44,7 +44,7 @@ func (c *contest) ranked() []*setting {
 }
 
 // leader returns the best heuristic on the validation episodes, if any run has finished.
-func (c *contest) leader() (leader training.Baseline, known bool) {
+func (c *comparison) leader() (leader training.Baseline, known bool) {
 	if len(c.settings[0].runs) == 0 {
 		return leader, false
 	}
@@ -57,7 +57,7 @@ func (c *contest) leader() (leader training.Baseline, known bool) {
 }
 
 // bestRun returns the seed of a setting that did best.
-func (c *contest) bestRun(s *setting) *training.Summary {
+func (c *comparison) bestRun(s *setting) *training.Summary {
 	return slices.MinFunc(s.runs, func(a, b *training.Summary) int { return c.compare(a.Validation, b.Validation) })
 }
 

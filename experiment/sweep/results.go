@@ -21,20 +21,20 @@ import (
 
 // Results is the outcome of a sweep. Nothing in it depends on where or when the jobs ran.
 type Results struct {
-	keys     []string // the config keys that vary
-	contests []*contest
+	keys        []string // the config keys that vary
+	comparisons []*comparison
 }
 
 // Write writes the rankings: a table each for people, and all in one for CSV and JSON.
 func (r *Results) Write(w io.Writer, format table.Format) error {
 	var tables []*table.Table
-	for _, c := range r.contests {
+	for _, c := range r.comparisons {
 		tables = append(tables, r.table(c))
 	}
 	return table.WriteAll(w, format, "Settings ranked on validation", tables...)
 }
 
-func (r *Results) table(c *contest) *table.Table {
+func (r *Results) table(c *comparison) *table.Table {
 	m := c.measure()
 	leader, known := c.leader()
 	t := &table.Table{
@@ -76,7 +76,7 @@ func (r *Results) table(c *contest) *table.Table {
 func (r *Results) runs() *table.Table {
 	t := &table.Table{Columns: slices.Concat([]table.Column{{Key: "scenario"}}, r.keyColumns(),
 		[]table.Column{{Key: "seed"}, {Key: "validation"}, {Key: "best_steps"}, {Key: "steps"}, {Key: "trace_name"}, {Key: "run"}})}
-	for _, c := range r.contests {
+	for _, c := range r.comparisons {
 		for _, s := range c.settings {
 			for _, run := range s.runs {
 				t.Add(slices.Concat([]any{c.name}, s.cells(),
@@ -103,9 +103,9 @@ func (s *setting) cells() (cells []any) {
 
 func runDir(run *training.Summary) string { return path.Join(jobs.Subdir, filepath.Base(run.Dir)) }
 
-// fileName names a file of a contest. If there is only one contest, the name leaves it out.
-func (r *Results) fileName(kind string, c *contest, extension string) string {
-	if len(r.contests) > 1 {
+// fileName names a file of a comparison. If there is only one comparison, the name leaves it out.
+func (r *Results) fileName(kind string, c *comparison, extension string) string {
+	if len(r.comparisons) > 1 {
 		kind += "-" + c.name
 	}
 	return kind + extension
@@ -118,7 +118,7 @@ const runsFile = "runs.csv"
 // files lists what save may write.
 func (r *Results) files() []string {
 	files := append(slices.Sorted(maps.Keys(rankingFiles)), runsFile)
-	for _, c := range r.contests {
+	for _, c := range r.comparisons {
 		files = append(files, r.fileName("best", c, ".yaml"))
 		for _, extension := range chart.Extensions {
 			files = append(files, r.fileName("curves", c, extension))
@@ -133,7 +133,7 @@ func (r *Results) save(dir string) error {
 			return err
 		}
 	}
-	for _, c := range r.contests {
+	for _, c := range r.comparisons {
 		ranked := c.ranked()
 		if len(ranked) == 0 {
 			continue
@@ -147,7 +147,7 @@ func (r *Results) save(dir string) error {
 }
 
 // curves draws the best settings, as many as the eye can tell apart.
-func (c *contest) curves() chart.Lines {
+func (c *comparison) curves() chart.Lines {
 	const shown = 6
 	ranked := c.ranked()
 	var series []chart.Series

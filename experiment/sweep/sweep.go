@@ -13,9 +13,9 @@ import (
 
 type sweep struct {
 	*jobs.Batch
-	spec     *Spec
-	contests []*contest
-	names    jobs.Names // of the contests
+	spec        *Spec
+	comparisons []*comparison
+	names       jobs.Names // of the comparisons
 }
 
 // Run trains what is not finished in Out, and writes the results there. If some jobs fail, it returns
@@ -31,14 +31,14 @@ func Run(ctx context.Context, options jobs.Options) (*Results, error) {
 	if err := s.plan(ctx); err != nil {
 		return nil, err
 	}
-	results := &Results{keys: s.spec.keys(), contests: s.contests}
-	if err := s.Claim(ctx, s.contests[0].sim.Trace.Name, results.files()); err != nil {
+	results := &Results{keys: s.spec.keys(), comparisons: s.comparisons}
+	if err := s.Claim(ctx, s.comparisons[0].sim.Trace.Name, results.files()); err != nil {
 		return nil, err
 	}
 	if err := s.Train(ctx, s.jobs()); err != nil {
 		return nil, err
 	}
-	for _, c := range s.contests {
+	for _, c := range s.comparisons {
 		c.rank(s.Dir())
 	}
 	if err := results.save(s.Out); err != nil {
@@ -49,7 +49,7 @@ func Run(ctx context.Context, options jobs.Options) (*Results, error) {
 }
 
 func (s *sweep) jobs() (all []jobs.Job) {
-	for _, c := range s.contests {
+	for _, c := range s.comparisons {
 		for _, setting := range c.settings {
 			all = append(all, setting.jobs...)
 		}

@@ -48,7 +48,7 @@ func (s scorer) Execute(_ context.Context, list []jobs.Job, out string, done fun
 
 // rows returns some columns of the results.
 func rows(t *testing.T, r *Results, keys ...string) (lines []string) {
-	for _, c := range r.contests {
+	for _, c := range r.comparisons {
 		ranking := r.table(c)
 		for _, row := range ranking.Rows {
 			var cells []any

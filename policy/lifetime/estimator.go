@@ -8,18 +8,18 @@ import (
 )
 
 // estimator classes VMs as they arrive, and learns from what becomes of them. Its caller gives each
-// running VM a seat: a small number that no other running VM has.
+// running VM a slot: a small number that no other running VM has.
 type estimator struct {
 	model    Model
 	history  history
-	seats    []seat
+	slots    []slot
 	arrivals uint32
 	waiting  [stages][]pupil // the VMs that have begun each stage, the earliest first
 	due      trace.Time      // no VM reaches the end of a stage before this
 }
 
-// seat is a VM whose start was seen, or the zero value.
-type seat struct {
+// slot holds a running VM whose start was seen, or is the zero value.
+type slot struct {
 	serial  uint32
 	number  int // in its series
 	series  uint64
@@ -29,7 +29,7 @@ type seat struct {
 // pupil is a VM that the model has yet to learn from.
 type pupil struct {
 	forecast
-	seat    int32
+	slot    int32
 	serial  uint32
 	arrival trace.Time
 }
@@ -47,7 +47,7 @@ func newEstimator(m *Model) *estimator {
 
 func (e *estimator) clone() *estimator {
 	clone := *e
-	clone.history, clone.seats = e.history.clone(), slices.Clone(e.seats)
+	clone.history, clone.slots = e.history.clone(), slices.Clone(e.slots)
 	for stage, pupils := range e.waiting {
 		clone.waiting[stage] = slices.Clone(pupils)
 	}
@@ -67,23 +67,23 @@ func (e *estimator) forecast(id identity, now trace.Time) (f forecast) {
 // arrive records the start of a VM.
 func (e *estimator) arrive(at int, id identity, f *forecast, now trace.Time) {
 	e.catchUp(now)
-	if missing := at + 1 - len(e.seats); missing > 0 {
-		e.seats = append(e.seats, make([]seat, missing)...)
+	if missing := at + 1 - len(e.slots); missing > 0 {
+		e.slots = append(e.slots, make([]slot, missing)...)
 	}
 	e.arrivals = max(e.arrivals+1, 1)
-	e.seats[at] = seat{e.arrivals, e.history.arrive(id, now), id.series, now}
+	e.slots[at] = slot{e.arrivals, e.history.arrive(id, now), id.series, now}
 	e.waiting[0] = append(e.waiting[0], pupil{*f, int32(at), e.arrivals, now})
 	e.due = min(e.due, now+ages[0])
 }
 
-// leave records the end of the VM in a seat, if its start was seen.
+// leave records the end of the VM in a slot, if its start was seen.
 func (e *estimator) leave(at int, now trace.Time) {
 	e.catchUp(now - 1)
-	if at >= len(e.seats) || e.seats[at].serial == 0 {
+	if at >= len(e.slots) || e.slots[at].serial == 0 {
 		return
 	}
-	vm := e.seats[at]
-	e.seats[at] = seat{}
+	vm := e.slots[at]
+	e.slots[at] = slot{}
 	e.history.leave(vm.series, vm.number, now-vm.arrival)
 }
 
@@ -98,7 +98,7 @@ func (e *estimator) catchUp(now trace.Time) {
 		pupils := e.waiting[stage]
 		for ; len(pupils) > 0 && pupils[0].arrival+age <= now; pupils = pupils[1:] {
 			vm := &pupils[0]
-			running := e.seats[vm.seat].serial == vm.serial
+			running := e.slots[vm.slot].serial == vm.serial
 			e.model.learn(vm, stage, running)
 			if running && stage+1 < stages {
 				e.waiting[stage+1] = append(e.waiting[stage+1], *vm)
@@ -116,7 +116,7 @@ func (e *estimator) replay(t *trace.Trace, end int, tell func(vm int, f *forecas
 	if end == 0 {
 		return
 	}
-	e.seats = make([]seat, end)
+	e.slots = make([]slot, end)
 	for number, created := range t.Events {
 		vm := &t.VMs[number]
 		if !created {
