@@ -24,6 +24,9 @@ func (h hasty) NewLearner(task agents.Task) (agents.Learner, error) {
 }
 
 func TestAUsersBuildRetrainsOnlyWhatItChanged(t *testing.T) {
+	if testing.Short() {
+		t.Skip("each key takes a short training")
+	}
 	mine := func(step *env.Transition) float64 { return float64(step.Action) }
 	key := func(executable string, reward env.Reward, haste int64, heuristics ...baselines.Heuristic) string {
 		p := &Planner{Registry: experiment.Builtin(), build: build{"sources", executable}}

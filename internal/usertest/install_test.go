@@ -23,7 +23,7 @@ func publicDir(t *testing.T) string {
 	return dir
 }
 
-// checkWorks trains, evaluates and exports with a binary in an empty directory, with an empty
+// checkWorks trains, evaluates, exports and advises with a binary in an empty directory, with an empty
 // environment, as a user who is not root. It returns the binary's version.
 func checkWorks(t *testing.T, binary string) (version string) {
 	dir := publicDir(t)
@@ -46,6 +46,9 @@ func checkWorks(t *testing.T, binary string) (version string) {
 	if envtest.Must(os.Stat(filepath.Join(dir, "policy.onnx")))(t).Sys().(*syscall.Stat_t).Uid == 0 {
 		t.Error("the commands ran as root")
 	}
+	vmsched("trace synth -vms 5000 -out vms.csv")
+	vmsched("advise -trace vms.csv -set train.steps=1 -set train.validations=1 -out advice")
+	envtest.Must(os.Stat(filepath.Join(dir, "advice", "report.html")))(t)
 	return strings.Fields(vmsched("version"))[1]
 }
 
