@@ -37,8 +37,8 @@ def run_vmsched(trace: str, episodes: str | None, steps: int, seed: int) -> tupl
         seconds = time.perf_counter() - began
     if finished.returncode:
         raise SystemExit(finished.stderr)
-    rows = {row["policy"]: row for row in json.loads(finished.stdout)["rows"]}
-    return seconds, rows["ppo"]["allocations"]
+    trained = json.loads(finished.stdout)["rows"][-1]  # after the bound and the rules
+    return seconds, trained["allocations"]
 
 
 def time_to(target: float, name: str, run: Run, seed: int, most_steps: int) -> float:

@@ -1,8 +1,12 @@
+import os
+import subprocess
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import masked_ppo
 import numpy as np
+import race
 import stable_baselines3
 import torch
 from common import make
@@ -33,3 +37,10 @@ def test_stable_baselines_trains_and_is_scored() -> None:
 def test_the_example_beats_best_fit() -> None:
     report = masked_ppo.score(masked_ppo.train(steps=200_000, seed=1), episodes=200)
     assert report["ppo"]["allocations"] > report["best-fit"]["allocations"]
+
+
+def test_the_race_reads_a_run_too_short_to_learn(tmp_path: Path) -> None:
+    trace = str(tmp_path / "trace.csv")
+    subprocess.run([os.environ["VMSCHED"], "trace", "synth", "-vms=20000", f"-out={trace}"], check=True)
+    _, allocations = race.run_vmsched(trace, None, steps=1, seed=2)
+    assert allocations > 100

@@ -5,10 +5,12 @@ import enum
 import io
 import json
 import os
+import select
 import shutil
 import struct
 import subprocess
 import sys
+import time
 import warnings
 import weakref
 from typing import Any, cast
@@ -50,6 +52,8 @@ class Kind(enum.IntEnum):
 
 _HEADER = struct.Struct("=II")  # the kind, and the length of the body
 _PIPE_SIZE = 1 << 20  # Linux's limit for ordinary users; most messages then pass in one piece
+_SMALL_REQUEST = 128  # bytes; the child answers such a request on one core, in microseconds
+_SPIN_SECONDS = 50e-6
 
 
 class Child:
@@ -87,6 +91,8 @@ class Child:
             if kind:
                 self._requests.write(_HEADER.pack(kind, len(body)) + body)
                 self._requests.flush()
+                if sys.platform == "linux" and len(body) <= _SMALL_REQUEST:
+                    _spin_until_readable(self._replies.fileno())
             answer, size = _HEADER.unpack(self._replies.read(_HEADER.size))
             reply = np.empty(size, np.uint8)
             if self._replies.readinto(reply.data) < size:
@@ -136,6 +142,15 @@ def _widen(pipe: int) -> None:
 
     with contextlib.suppress(OSError):  # a user's pipes have a quota, past which they are only slower
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
+
+
+def _spin_until_readable(pipe: int) -> None:
+    """Waits briefly without sleeping, since waking a core takes longer than a step does."""
+    poll = select.poll()
+    poll.register(pipe, select.POLLIN)
+    deadline = time.perf_counter() + _SPIN_SECONDS
+    while not poll.poll(0) and time.perf_counter() < deadline:
+        os.sched_yield()  # the child may be waiting for this core
 
 
 def _stop(process: "subprocess.Popen[bytes]", owner: int) -> None:
