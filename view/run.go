@@ -214,16 +214,9 @@ func (c *runContents) readBaselines(path string) error {
 }
 
 func eachRow(path string, required []string, read func(*sheet.Reader)) error {
-	s, err := sheet.Open(path)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	if err := s.Header(required...); err != nil {
-		return err
-	}
-	for s.Next() {
-		read(s)
-	}
-	return s.Err()
+	return sheet.Read(path, required, func(s *sheet.Reader) {
+		for s.Next() {
+			read(s)
+		}
+	})
 }

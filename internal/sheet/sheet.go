@@ -174,3 +174,17 @@ func Literal(text string) string {
 func isFormula(text string) bool {
 	return strings.IndexAny(strings.TrimLeft(text, "'"), "=+-@\t\r") == 0
 }
+
+// Read opens a file, checks that its header has the required columns, and lets rows go through it.
+func Read(path string, required []string, rows func(*Reader)) error {
+	s, err := Open(path)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if err := s.Header(required...); err != nil {
+		return err
+	}
+	rows(s)
+	return s.Err()
+}

@@ -25,10 +25,10 @@ var resources = []struct {
 // Import reads a file of hosts and a file of instances.
 func Import(hostsPath, instancesPath string) (*inventory.Import, error) {
 	i := importer{Import: inventory.Import{Snapshot: inventory.Snapshot{Format: inventory.OpenStack}}, seen: map[string]bool{}}
-	if err := read(hostsPath, []string{"host", "vcpus", "memory_mb"}, i.hosts); err != nil {
+	if err := sheet.Read(hostsPath, []string{"host", "vcpus", "memory_mb"}, i.hosts); err != nil {
 		return nil, err
 	}
-	if err := read(instancesPath, []string{"uuid", "node", "vcpus", "memory_mb", "created_at", "deleted_at"}, i.instances); err != nil {
+	if err := sheet.Read(instancesPath, []string{"uuid", "node", "vcpus", "memory_mb", "created_at", "deleted_at"}, i.instances); err != nil {
 		return nil, err
 	}
 	i.Warnings = i.Settle()
@@ -51,19 +51,6 @@ type importer struct {
 	seen                     map[string]bool // the instances
 	sharedDisk               bool            // some host has none of its own
 	shelved, apart, together int
-}
-
-func read(path string, required []string, rows func(*sheet.Reader)) error {
-	s, err := sheet.Open(path)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	if err := s.Header(required...); err != nil {
-		return err
-	}
-	rows(s)
-	return s.Err()
 }
 
 // text returns a cell, with SQL's NULL as nothing.
