@@ -57,14 +57,17 @@ func TestFGDKeepsRoomForTheTrainingSplitsFlavours(t *testing.T) {
 }
 
 func TestRandomIsEvenOverTheLegalActions(t *testing.T) {
-	o := cluster(t, [][2]float64{{0, 0}, {5, 5}, {0, 0}, {5, 5}, {5, 5}, {0, 0}}...).Observe(trace.Size(1, 1))
-	var counts [6]int
-	for o.Placed = range 3000 {
-		counts[baselines.Random.Place(o)]++
-	}
-	for action, count := range counts {
-		if o.Legal(action) != (count > 0) || count > 1100 {
-			t.Fatalf("counts %v", counts)
+	for _, actions := range []int{6, 2000} {
+		free := make([][2]float64, actions)
+		free[1], free[actions-3], free[actions-2] = [2]float64{5, 5}, [2]float64{5, 5}, [2]float64{5, 5}
+		o, counts := cluster(t, free...).Observe(trace.Size(1, 1)), make([]int, actions)
+		for o.Placed = range 3000 {
+			counts[baselines.Random.Place(o)]++
+		}
+		for action, count := range counts {
+			if o.Legal(action) != (count > 0) || count > 1100 {
+				t.Fatalf("action %d of %d is taken %d times", action, actions, count)
+			}
 		}
 	}
 }

@@ -7,13 +7,16 @@ var FirstFit env.Policy = firstFit{}
 
 type firstFit struct{}
 
-// lowestOn is first-fit in a fleet, where the PMs that are on come first.
-var lowestOn = LocalCost(func(*env.Observation, int) (float64, float64) { return 0, 0 })
-
+// Place passes over the PMs of a fleet that are off, unless none that is on has room.
 func (firstFit) Place(o *env.Observation) int {
-	first := o.FirstLegal()
-	if c := o.Cluster; !c.Elastic() || first < 0 || c.On(c.PM(first)) {
+	c, first := o.Cluster, o.FirstLegal()
+	if !c.Elastic() {
 		return first
 	}
-	return lowestOn.Place(o)
+	for action := first; action >= 0; action = o.NextLegal(action) {
+		if c.On(c.PM(action)) {
+			return action
+		}
+	}
+	return first
 }

@@ -1,12 +1,8 @@
 package baselines
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
-	"sort"
-	"sync"
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
@@ -138,125 +134,22 @@ func (n *novaRule) Place(o *env.Observation) int {
 	all := env.Attached(o.Cluster, n, func() *racks { return &racks{byKind: map[any]*rack{}} })
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
-	r := all.of(o)
-	r.catchUp(n, o)
+	r := all.of(n, o)
+	r.catchUp(o)
 	if len(r.shelves) == 0 {
 		return o.FirstLegal()
 	}
 	hosts := noHosts
 	for _, sh := range r.shelves {
+		r.settle(sh)
 		hosts.add(&sh.roomiest)
 	}
 	s := n.scaleOver(hosts)
 	best, bestWeight := -1, math.Inf(-1)
 	for _, sh := range r.shelves {
-		if weight := s.weigh(&sh.winner); weight > bestWeight || weight == bestWeight && sh.hosts[0].pm < best {
-			best, bestWeight = sh.hosts[0].pm, weight
+		if weight := s.weigh(&sh.winner); weight > bestWeight || weight == bestWeight && sh.winnerPM < best {
+			best, bestWeight = sh.winnerPM, weight
 		}
 	}
 	return legalOn(o, best)
-}
-
-// racks holds a rule's racks on one cluster.
-type racks struct {
-	mutex  sync.Mutex
-	byKind map[any]*rack
-}
-
-func (all *racks) of(o *env.Observation) *rack {
-	const mostPlaces = 1 << 21 // over all the racks
-	kind := o.Request.Kind()
-	r := all.byKind[kind]
-	if r == nil {
-		if len(all.byKind)*o.Cluster.PMs() > mostPlaces {
-			clear(all.byKind)
-		}
-		r = &rack{byKey: map[readings]*shelf{}}
-		all.byKind[kind] = r
-	}
-	return r
-}
-
-// rack holds the hosts that the rule may take for one kind of request.
-type rack struct {
-	cursor  env.Cursor
-	shelves []*shelf
-	byKey   map[readings]*shelf
-	places  []place // by PM
-}
-
-// shelf holds the hosts whose readings differ in nothing that is weighed but memory.
-type shelf struct {
-	key              readings
-	hosts            []shelved // the one that would win first
-	winner, roomiest readings
-	position         int // among the rack's shelves
-}
-
-type shelved struct {
-	rank trace.Quantity // its memory, negated where more is better
-	pm   int
-}
-
-type place struct {
-	shelf *shelf // nil if the PM is on none
-	rank  trace.Quantity
-}
-
-func (r *rack) catchUp(n *novaRule, o *env.Observation) {
-	r.places = append(r.places, make([]place, o.Cluster.PMs()-len(r.places))...)
-	order := trace.Quantity(cmp.Compare(0, n[trace.Mem]))
-	for pm := range o.Cluster.Changed(&r.cursor) {
-		if r.places[pm].shelf != nil {
-			r.remove(pm, order)
-		}
-		if legalOn(o, pm) < 0 {
-			continue
-		}
-		key := read(o.Cluster, pm)
-		rank := order * key[trace.Mem]
-		for resource, multiplier := range n {
-			if multiplier == 0 || resource == trace.Mem {
-				key[resource] = 0
-			}
-		}
-		r.add(key, shelved{rank, pm}, order)
-	}
-}
-
-func (r *rack) add(key readings, host shelved, order trace.Quantity) {
-	sh := r.byKey[key]
-	if sh == nil {
-		sh = &shelf{key: key, winner: key, roomiest: key, position: len(r.shelves)}
-		r.byKey[key], r.shelves = sh, append(r.shelves, sh)
-	}
-	sh.hosts = slices.Insert(sh.hosts, sh.find(host), host)
-	sh.noteEnds(order)
-	r.places[host.pm] = place{sh, host.rank}
-}
-
-func (r *rack) remove(pm int, order trace.Quantity) {
-	sh := r.places[pm].shelf
-	at := sh.find(shelved{r.places[pm].rank, pm})
-	sh.hosts, r.places[pm] = slices.Delete(sh.hosts, at, at+1), place{}
-	if len(sh.hosts) > 0 {
-		sh.noteEnds(order)
-		return
-	}
-	last := r.shelves[len(r.shelves)-1]
-	r.shelves[sh.position], last.position = last, sh.position
-	r.shelves = r.shelves[:len(r.shelves)-1]
-	delete(r.byKey, sh.key)
-}
-
-func (sh *shelf) find(host shelved) int {
-	return sort.Search(len(sh.hosts), func(i int) bool {
-		other := &sh.hosts[i]
-		return other.rank > host.rank || other.rank == host.rank && other.pm >= host.pm
-	})
-}
-
-func (sh *shelf) noteEnds(order trace.Quantity) {
-	first, last := order*sh.hosts[0].rank, order*sh.hosts[len(sh.hosts)-1].rank
-	sh.winner[trace.Mem], sh.roomiest[trace.Mem] = first, max(first, last)
 }

@@ -17,10 +17,22 @@ var Random env.Policy = env.PolicyFunc(func(o *env.Observation) int {
 	var source rand.PCG
 	free := c.TotalFree()
 	source.Seed(uint64(free[trace.CPU])<<20+uint64(o.Placed), uint64(free[trace.Mem])<<20+uint64(o.Request.Size[trace.CPU]))
-	for {
+	for range maxDraws(c) {
 		action := first + int(source.Uint64()%uint64(c.Actions()-first))
 		if o.Legal(action) && considered(c, c.PM(action)) {
 			return action
 		}
 	}
+	var legal []int
+	for lowest := first; lowest >= 0; lowest = o.NextLegal(lowest) {
+		for action := lowest; c.PM(action) == c.PM(lowest); action++ {
+			if o.Legal(action) && considered(c, c.PM(action)) {
+				legal = append(legal, action)
+			}
+		}
+	}
+	return legal[source.Uint64()%uint64(len(legal))]
 })
+
+// maxDraws returns the number of misses after which so few actions are legal that listing them is quicker.
+func maxDraws(c *env.Cluster) int { return 200 + c.Actions()/128 }

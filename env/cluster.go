@@ -24,6 +24,7 @@ type Cluster struct {
 	pms     []pmState
 	cards   []trace.Quantity // what is free on each
 	vms     []VM             // by Slot
+	links   []link           // by Slot; apart from vms, so that a large cluster's lists stay in the cache
 	unused  Slot             // the first of a list
 	on      int              // PMs
 	total   struct{ free, capacity trace.Vector }
@@ -36,7 +37,7 @@ type Cluster struct {
 type pmState struct {
 	machine   int32 // in the catalog
 	firstCard int32
-	ring      Slot // an entry of vms that stands for no VM, and joins the ends of the list of those on the PM
+	ring      Slot // a slot that stands for no VM, and joins the ends of the list of those on the PM
 	vms       int32
 	foreign   bool // SetFree has given it a load whose VMs are not known
 	barred    bool // it takes no VM now
@@ -101,6 +102,7 @@ func (c *Cluster) copyFrom(source *Cluster) {
 	c.pms = append(c.pms[:0], source.pms...)
 	c.cards = append(c.cards[:0], source.cards...)
 	c.vms = append(c.vms[:0], source.vms...)
+	c.links = append(c.links[:0], source.links...)
 	c.elastic.spare = append(c.elastic.spare[:0], source.elastic.spare...)
 	c.elastic.off = append(c.elastic.off[:0], source.elastic.off...)
 	c.elastic.mirror = source.elastic.mirror
@@ -111,7 +113,7 @@ func (c *Cluster) Grow(pms int) {
 	for range pms {
 		pm := c.PMs()
 		state := pmState{machine: c.catalog.typeOf(pm), firstCard: int32(len(c.cards)), ring: Slot(len(c.vms))}
-		c.vms = append(c.vms, VM{next: state.ring, previous: state.ring})
+		c.vms, c.links = append(c.vms, VM{}), append(c.links, link{state.ring, state.ring})
 		machine := &c.catalog.machines[state.machine]
 		state.barred = machine.Closed || c.Elastic()
 		c.restricted = c.restricted || state.barred

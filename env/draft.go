@@ -35,14 +35,14 @@ func (d *Draft) Move(slot Slot, choice int) error {
 	if d.Left() <= 0 {
 		return ErrNoCredit
 	}
-	var before VM
+	before, after := VM{}, NoSlot
 	if uint(slot) < uint(len(d.cluster.vms)) {
-		before = d.cluster.vms[slot]
+		before, after = d.cluster.vms[slot], d.cluster.links[slot].previous
 	}
 	if err := d.cluster.Move(slot, choice); err != nil {
 		return err
 	}
-	d.made = append(d.made, Move{Slot: slot, From: before.Action, Choice: choice, cards: before.Cards, after: before.previous})
+	d.made = append(d.made, Move{Slot: slot, From: before.Action, Choice: choice, cards: before.Cards, after: after})
 	return nil
 }
 

@@ -26,6 +26,7 @@ type Env struct {
 	stage       stage
 	actions     []int32
 	draft       Draft
+	fetched     int // keeps the compiler from dropping the reads of fetchLeaving
 
 	terminated, truncated bool
 
@@ -78,7 +79,7 @@ type Step struct {
 
 const (
 	nowhere = -1 // the action recorded for a VM that is rejected or left out
-	// reservedVMs is the episode length up to which Reset sets all memory aside. A Vector pays it for each slot.
+	// reservedVMs is the length that Reset sets memory aside for, where it cannot know an episode's. A Vector pays it for each slot.
 	reservedVMs = 1 << 10
 )
 
@@ -114,7 +115,10 @@ func (e *Env) begin(episode Episode) {
 	} else {
 		e.empty()
 	}
-	reserved := min(max(e.stage.limit-e.next, 0), reservedVMs)
+	reserved := max(e.stage.limit-e.next, 0)
+	if e.sim.Traits.Stops { // the episode may end far sooner
+		reserved = min(reserved, reservedVMs)
+	}
 	e.actions, e.running = slices.Grow(e.actions[:0], reserved), slices.Grow(e.running, reserved)
 	e.advance()
 }
@@ -189,7 +193,9 @@ func (e *Env) Step(choice int) (Step, error) {
 func (e *Env) started(slot Slot) {
 	e.totals.Allocations++
 	e.incomeRate += e.observation.Request.price
-	e.schedule(slot)
+	if e.sim.Scenario.Release {
+		e.schedule(slot)
+	}
 }
 
 // advance moves to the next VM that fits somewhere, or ends the episode.

@@ -60,6 +60,11 @@ func (o *Observation) FirstLegal() int {
 	return o.first
 }
 
+// NextLegal returns the lowest legal action on a PM after that of the given action, or -1.
+func (o *Observation) NextLegal(action int) int {
+	return o.Cluster.nextFit(o.Cluster.PM(action)+1, o.Request)
+}
+
 // Legal reports whether the VM fits at action.
 func (o *Observation) Legal(action int) bool { return o.Cluster.Fits(action, o.Request) }
 

@@ -28,8 +28,10 @@ func (p LinearPower) Asleep() float64 { return p.Sleep }
 
 // Awake implements PowerModel.
 func (p LinearPower) Awake(utilization [trace.Resources]float64) (watts, throughput float64) {
-	return p.Idle + (p.Peak-p.Idle)*utilization[trace.CPU], 1
+	return p.watts(utilization[trace.CPU]), 1
 }
+
+func (p *LinearPower) watts(cpu float64) float64 { return p.Idle + (p.Peak-p.Idle)*cpu }
 
 // Metered reports whether every PM has a power model.
 func (l Layout) Metered() bool {
@@ -45,10 +47,15 @@ func (l Layout) Metered() bool {
 func (c *Cluster) Utilization(pm int) (shares [trace.Resources]float64) {
 	for r, capacity := range c.Capacity(pm) {
 		if capacity > 0 {
-			shares[r] = 1 - float64(c.PMFree(pm, r))/float64(capacity<<c.shift)
+			shares[r] = c.allocated(pm, r, capacity)
 		}
 	}
 	return shares
+}
+
+// allocated returns the share of a resource that is in use on a PM, of which each node has the given capacity.
+func (c *Cluster) allocated(pm, resource int, capacity trace.Quantity) float64 {
+	return 1 - float64(c.PMFree(pm, resource))/float64(capacity<<c.shift)
 }
 
 // draw is what a PM, or a cluster, uses and does at one instant.
@@ -71,8 +78,11 @@ func (c *Cluster) draw(pm int) draw {
 	machine := c.Machine(pm)
 	switch {
 	case c.On(pm):
-		watts, throughput := machine.Power.Awake(c.Utilization(pm))
 		cores := (machine.Capacity[trace.CPU]<<c.shift - c.PMFree(pm, trace.CPU)).Float()
+		if linear, is := machine.Power.(LinearPower); is { // it reads only the CPU, and this runs at every event
+			return draw{linear.watts(c.allocated(pm, trace.CPU, machine.Capacity[trace.CPU])), cores, cores}
+		}
+		watts, throughput := machine.Power.Awake(c.Utilization(pm))
 		return draw{watts, cores, cores * throughput}
 	case c.Elastic():
 		return draw{}

@@ -192,11 +192,19 @@ func TestIndexesAgreeWithAFullScan(t *testing.T) {
 	})
 	ranked := baselines.LocalCost(cost)
 	for range 18 {
-		e := randomSimulator(t, rng, 20+rng.IntN(20)).NewEnv(nil)
+		e := randomSimulator(t, rng, 20+rng.IntN(70)).NewEnv(nil)
 		for o := envtest.Must(e.Reset(env.Episode{Requests: 600}))(t); !e.Done(); {
 			c := o.Cluster
 			if want := slices.Index(o.AppendMask(nil), true); o.FirstLegal() != want || ranked.Place(o) != cost.Place(o) {
 				t.Fatalf("VM %d: an index differs from a full scan", e.VM())
+			}
+			from, want := rng.IntN(c.Actions()), -1
+			later := (c.PM(from) + 1) * c.Nodes()
+			if at := slices.Index(o.AppendMask(nil)[later:], true); at >= 0 {
+				want = later + at
+			}
+			if got := o.NextLegal(from); got != want {
+				t.Fatalf("VM %d: the next legal action after %d is %d, want %d", e.VM(), from, got, want)
 			}
 			pms, fitting := 0, map[uint64]bool{}
 			fits := func(pm int) bool { return o.Legal(pm*c.Nodes()) || o.Legal(c.Sibling(pm*c.Nodes())) }

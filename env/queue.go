@@ -53,12 +53,30 @@ func (e *Env) releaseDue(vm *trace.VM) {
 		e.releaseDueAfterWaits(vm)
 		return
 	}
+	if int(vm.Released)-e.released >= manyReleases && !e.isPool {
+		e.fetchLeaving(e.sim.Trace.Releases[e.released:vm.Released])
+	}
 	for ; e.released < int(vm.Released); e.released++ {
 		gone := int(e.sim.Trace.Releases[e.released])
 		if h := e.holding(gone); h.slot != NoSlot && !h.delayed {
 			e.release(gone, h.slot, e.stage.vms[gone].Release)
 		}
 	}
+}
+
+// manyReleases is the number at one instant from which fetchLeaving pays.
+const manyReleases = 16
+
+// fetchLeaving reads what the release of some VMs will need. In a large cluster little of that is in the
+// cache, and this loop waits for many reads at once, where the releases would wait for each in turn.
+func (e *Env) fetchLeaving(vms []int32) {
+	c, sum := &e.cluster, 0
+	for _, vm := range vms {
+		if h := e.holding(int(vm)); h.slot != NoSlot {
+			sum += int(e.stage.vms[vm].Flavor) + int(c.links[h.slot].next) + c.vms[h.slot].Action
+		}
+	}
+	e.fetched = sum
 }
 
 // releaseDueAfterWaits merges the trace's releases with the delayed ones.

@@ -14,9 +14,10 @@ type VM struct {
 	Action  int // where it is
 	Cards   Cards
 	Since   trace.Time
-
-	next, previous Slot // on the same PM
 }
+
+// link joins the VMs of a PM in a list, and the unused slots in another.
+type link struct{ next, previous Slot }
 
 // Slot names a running VM in its cluster. Once the VM has left, a later one may get the same.
 type Slot int32
@@ -37,7 +38,7 @@ func (c *Cluster) Count(pm int) int { return int(c.pms[pm].vms) }
 func (c *Cluster) Slots(pm int) iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
 		ring := c.pms[pm].ring
-		for slot := c.vms[ring].next; slot != ring && yield(slot); slot = c.vms[slot].next {
+		for slot := c.links[ring].next; slot != ring && yield(slot); slot = c.links[slot].next {
 		}
 	}
 }
@@ -103,20 +104,29 @@ func (c *Cluster) Adopt(resident *Resident, id int) (Slot, error) {
 }
 
 func (c *Cluster) add(r *Request, id, action int, cards Cards, since trace.Time) Slot {
-	slot := c.unused
-	if slot == NoSlot {
-		slot = Slot(len(c.vms))
-		c.vms = append(c.vms, VM{})
-	} else {
-		c.unused = c.vms[slot].next
+	if c.unused == NoSlot {
+		c.addSlots()
 	}
+	slot := c.unused
+	c.unused = c.links[slot].next
 	vm := &c.vms[slot]
 	vm.Request, vm.ID, vm.Action, vm.Cards, vm.Since = r, id, action, cards, since
-	c.occupy(slot)
+	c.account(slot, r, action, 1)
 	for _, w := range c.followers.witnesses {
 		w.Arrived(c, slot)
 	}
 	return slot
+}
+
+// addSlots fills the empty list of unused slots, the lowest first.
+func (c *Cluster) addSlots() {
+	const added = 32
+	first := len(c.vms)
+	c.vms, c.links = append(c.vms, make([]VM, added)...), append(c.links, make([]link, added)...)
+	for slot := first; slot < len(c.links); slot++ {
+		c.links[slot].next = Slot(slot + 1)
+	}
+	c.unused, c.links[len(c.links)-1].next = Slot(first), NoSlot
 }
 
 // Remove ends a running VM, and frees what it held.
@@ -173,16 +183,15 @@ func (c *Cluster) Release(action int, r *Request) {
 }
 
 // occupy takes what a VM needs at its action, and lists it on that PM.
-func (c *Cluster) occupy(slot Slot) { c.account(slot, 1) }
+func (c *Cluster) occupy(slot Slot) { c.account(slot, c.vms[slot].Request, c.vms[slot].Action, 1) }
 
 // vacate undoes occupy.
-func (c *Cluster) vacate(slot Slot) { c.account(slot, -1) }
+func (c *Cluster) vacate(slot Slot) { c.account(slot, c.vms[slot].Request, c.vms[slot].Action, -1) }
 
 // account counts a VM in, with a count of 1, or out, with -1. It runs twice for every VM, so it touches
 // only the resources that the VM has.
-func (c *Cluster) account(slot Slot, count int32) {
-	vm := &c.vms[slot]
-	r, action, sign := vm.Request, vm.Action, trace.Quantity(-count)
+func (c *Cluster) account(slot Slot, r *Request, action int, count int32) {
+	sign := trace.Quantity(-count)
 	cpu, mem, hash := sign*r.need[trace.CPU], sign*r.need[trace.Mem], uint64(sign)*r.print
 	free := &c.free[action]
 	free[trace.CPU] += cpu
@@ -207,7 +216,7 @@ func (c *Cluster) account(slot Slot, count int32) {
 		c.unlink(slot)
 	}
 	if r.constrained {
-		c.addOtherResources(vm, sign)
+		c.addOtherResources(&c.vms[slot], sign)
 	}
 	if min(before, state.vms) == 0 && !state.foreign {
 		c.switched(pm)
@@ -228,17 +237,19 @@ func (c *Cluster) addOtherResources(vm *VM, sign trace.Quantity) {
 
 // link puts a VM into a PM's list, after the given entry.
 func (c *Cluster) link(slot, after Slot) {
-	next := c.vms[after].next
-	c.vms[slot].previous, c.vms[slot].next = after, next
-	c.vms[after].next, c.vms[next].previous = slot, slot
+	links := c.links
+	next := links[after].next
+	links[slot] = link{next, after}
+	links[after].next, links[next].previous = slot, slot
 }
 
 func (c *Cluster) unlink(slot Slot) {
-	vm := &c.vms[slot]
-	c.vms[vm.previous].next, c.vms[vm.next].previous = vm.next, vm.previous
+	links := c.links
+	old := links[slot]
+	links[old.previous].next, links[old.next].previous = old.next, old.previous
 }
 
 func (c *Cluster) recycle(slot Slot) {
-	c.vms[slot].Request, c.vms[slot].next = nil, c.unused
+	c.vms[slot].Request, c.links[slot].next = nil, c.unused
 	c.unused = slot
 }

@@ -10,11 +10,19 @@ import (
 )
 
 // keptScores is the most scores that a policy keeps for one cluster, over all kinds of request.
-const keptScores = 1 << 23
+const keptScores = 1 << 22
 
 // lastResort is what a PM that is off loses of its score in a fleet, under a policy for packing.
 // Such a policy has never paid for switching one on.
 const lastResort = 1e4
+
+// board holds each PM's best choice for one kind of request.
+type board struct {
+	env.Leaderboard
+	cursor env.Cursor
+	review int
+	matePM int // the PM whose score counts a batch, or -1
+}
 
 // boards holds a network's scores on one cluster, by the kind of request and its class of lifetime.
 type boards struct {
@@ -53,7 +61,6 @@ func (a *Actor) placeByKeptScores(o *env.Observation) int {
 	if b.review != subject.Review() {
 		b.review, b.cursor = subject.Review(), env.Cursor{}
 	}
-	b.grow(c.PMs())
 
 	// The score of the PM that a batch is filling depends on the batch as well.
 	a.pms = a.pms[:0]
@@ -70,15 +77,23 @@ func (a *Actor) placeByKeptScores(o *env.Observation) int {
 	}
 	b.matePM = subject.MatePM
 
-	for _, pm := range a.pms {
-		b.withdraw(pm)
-	}
 	choices, scores := a.scoreOn(&subject, a.pms)
-	for j, choice := range choices {
-		action, _ := env.SplitChoice(int(choice))
-		b.offer(int32(c.PM(action)), choice, scores[j])
+	next := 0 // the choices come in the order of the PMs
+	for _, pm := range a.pms {
+		best := env.Unranked
+		for ; next < len(choices) && pmOf(c, choices[next]) == int(pm); next++ {
+			if cost := -float64(scores[next]); cost < best.First {
+				best = env.Rank{First: cost, Choice: int(choices[next])}
+			}
+		}
+		b.Set(int(pm), best)
 	}
-	return b.best()
+	return b.Best().Choice
+}
+
+func pmOf(c *env.Cluster, choice int32) int {
+	action, _ := env.SplitChoice(int(choice))
+	return c.PM(action)
 }
 
 // scoreOn returns the subject's distinct legal choices on some PMs, and their scores, which are finite or +Inf.
@@ -90,7 +105,7 @@ func (a *Actor) scoreOn(s *features.Subject, pms []int32) (choices []int32, scor
 	scores = a.scoreBatch(batch)
 	if c := s.Cluster; c.Elastic() && !a.layout.Local.Fleet {
 		for j, choice := range batch.Actions {
-			if action, _ := env.SplitChoice(int(choice)); !c.On(c.PM(action)) {
+			if !c.On(pmOf(c, choice)) {
 				scores[j] -= lastResort
 			}
 		}
@@ -129,7 +144,7 @@ func (a *Actor) localScores(dst []float64, o *env.Observation) {
 func (a *Actor) Destination(c *env.Cluster, slot env.Slot, pms []int32) (choice int, score float32) {
 	subject := a.layout.Local.Resident(c, slot)
 	choices, scores := a.scoreOn(&subject, pms)
-	choice, score = features.NoAction, noScore
+	choice, score = features.NoAction, float32(math.Inf(-1))
 	for j := range choices {
 		if scores[j] > score {
 			choice, score = int(choices[j]), scores[j]
