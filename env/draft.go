@@ -1,5 +1,7 @@
 package env
 
+import "cmp"
+
 // Move is the migration of one VM.
 type Move struct {
 	Slot   Slot
@@ -14,6 +16,7 @@ type Move struct {
 // cluster meanwhile.
 type Draft struct {
 	cluster *Cluster
+	most    int // Fleet.Savings
 	budget  int
 	made    []Move
 	asked   Observation
@@ -29,6 +32,9 @@ func (d *Draft) Moves() []Move { return d.made }
 
 // Left returns the number of moves that the budget still covers.
 func (d *Draft) Left() int { return d.budget - len(d.made) }
+
+// Most returns the largest budget that can be saved up.
+func (d *Draft) Most() int { return max(cmp.Or(d.most, MaxCredits), d.budget) }
 
 // Move makes a move, as [Cluster.Move] does.
 func (d *Draft) Move(slot Slot, choice int) error {

@@ -19,8 +19,8 @@ type credits int64
 
 const oneMove credits = 1e9
 
-func (c *credits) earn(moves float64) {
-	*c = min(*c+credits(math.Round(moves*float64(oneMove))), MaxCredits*oneMove)
+func (c *credits) earn(moves float64, most int) {
+	*c = min(*c+credits(math.Round(moves*float64(oneMove))), credits(most)*oneMove)
 }
 
 // Mover is a Policy that also decides which running VMs to move. In a fleet with a budget for moves,
@@ -75,6 +75,7 @@ func (e *Env) LetMove(policy Policy) error {
 		return nil
 	}
 	e.draft.reset(&e.cluster, e.Credits())
+	e.draft.most = e.sim.rules.(Fleet).Savings // nothing else earns credits
 	if mover, is := policy.(Mover); is {
 		mover.Move(&e.observation, &e.draft)
 	} else {

@@ -1,6 +1,7 @@
 package env
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,9 @@ type Fleet struct {
 	usual
 	// Moves is the credit that each request earns once it is placed. Moving a VM spends 1.
 	Moves float64
+	// Savings is the most credits that can be saved, or 0 for MaxCredits. Training lowers it for a fleet
+	// that is a scale model of a larger one.
+	Savings int
 }
 
 // Stretches is the number of equal stretches of time into which a fleet's window is cut.
@@ -46,6 +50,9 @@ func (f Fleet) validate(s *Scenario) error {
 	if !(f.Moves >= 0 && f.Moves <= MaxCredits) {
 		return fmt.Errorf("the moves for each request must lie between 0 and %d", MaxCredits)
 	}
+	if f.Savings < 0 || f.Savings > MaxCredits {
+		return fmt.Errorf("the credits that can be saved must lie between 0 and %d", MaxCredits)
+	}
 	if !s.Release {
 		return errors.New("env_args.fleet needs allow_release: true")
 	}
@@ -60,7 +67,7 @@ func (Fleet) stage(_ *Env, episode *Episode, st *stage) {
 func (Fleet) misfit(*Env) bool { return true }
 
 func (f Fleet) placed(e *Env) {
-	e.credits.earn(f.Moves)
+	e.credits.earn(f.Moves, cmp.Or(f.Savings, MaxCredits))
 	e.totals.PMsPeak = max(e.totals.PMsPeak, e.cluster.on)
 	e.totals.FewestPeak = max(e.totals.FewestPeak, e.sim.FewestPMs(&e.cluster))
 }

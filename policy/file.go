@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/vmsched/vmsched/internal/safetensors"
 	"github.com/vmsched/vmsched/policy/features"
@@ -18,11 +19,11 @@ const (
 	maxFileSize    = 1 << 30
 )
 
-// Version 2 adds local features with their model of lifetimes and weights for moves, and always has a checksum.
 // A policy is written in the lowest version that holds it.
 const (
-	firstVersion  = "1"
-	latestVersion = "2"
+	firstVersion = "1"
+	localVersion = "2" // adds local features, and always has a checksum
+	fleetVersion = "3" // has a fleet's model of lifetimes by today's classes
 )
 
 // description is the JSON under descriptionKey in the metadata.
@@ -55,8 +56,9 @@ func (p *Policy) file() safetensors.File {
 		file.Tensors[t.name] = safetensors.Floats(t.values, t.shape...)
 	}
 	if local := p.Layout.Local; local != nil {
-		file.Metadata["version"] = latestVersion
+		file.Metadata["version"] = localVersion
 		if local.Fleet {
+			file.Metadata["version"] = fleetVersion
 			local.Lifetimes.Store(file.Tensors)
 		}
 	}
@@ -91,8 +93,8 @@ func Decode(data []byte) (*Policy, error) {
 	if file.Metadata["format"] != formatName {
 		return nil, errors.New("a safetensors file, but not a vmsched policy")
 	}
-	if version := file.Metadata["version"]; version != firstVersion && version != latestVersion {
-		return nil, fmt.Errorf("the policy has format version %q and this vmsched reads up to version %s: use a newer vmsched", version, latestVersion)
+	if version := file.Metadata["version"]; !slices.Contains([]string{firstVersion, localVersion, fleetVersion}, version) {
+		return nil, fmt.Errorf("the policy has format version %q and this vmsched reads up to version %s: use a newer vmsched", version, fleetVersion)
 	}
 	p, err := decode(file, len(data))
 	if errors.Is(err, ErrUnknownNetwork) {
@@ -115,7 +117,7 @@ func decode(file safetensors.File, fileSize int) (*Policy, error) {
 	}
 	if local := d.Features.Local; local != nil && local.Fleet {
 		var err error
-		if local.Lifetimes, err = lifetime.Restore(file.Tensors); err != nil {
+		if local.Lifetimes, err = decodeLifetimes(file); err != nil {
 			return nil, fmt.Errorf("its model of lifetimes: %w", err)
 		}
 	}
@@ -133,4 +135,13 @@ func decode(file safetensors.File, fileSize int) (*Policy, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+func decodeLifetimes(file safetensors.File) (*lifetime.Model, error) {
+	if file.Metadata["version"] == localVersion {
+		if err := lifetime.UpgradeFormat2(file.Tensors); err != nil {
+			return nil, err
+		}
+	}
+	return lifetime.Restore(file.Tensors)
 }

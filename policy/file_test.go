@@ -141,7 +141,7 @@ func badFiles(t testing.TB) []badFile {
 		{"text", []byte("cluster_args: {N: 5, CPU: 40}\n"), "not a safetensors file"},
 		{"PyTorch", []byte("PK\x03\x04\x00\x00\x08\x08\x00\x00archive/data.pkl"), "not a safetensors file"},
 		{"another program's", changed(func(f safetensors.File) { f.Metadata["format"] = "pt" }), "not a vmsched policy"},
-		{"newer", changed(func(f safetensors.File) { f.Metadata["version"] = "3" }), "use a newer vmsched"},
+		{"newer", changed(func(f safetensors.File) { f.Metadata["version"] = "4" }), "use a newer vmsched"},
 		{"no description", changed(func(f safetensors.File) { delete(f.Metadata, "policy") }), "damaged"},
 		{"no bias", changed(func(f safetensors.File) { delete(f.Tensors, "layers.1.bias") }), "layers.1.bias"},
 		{"NaN", changed(func(f safetensors.File) {

@@ -121,10 +121,10 @@ func TestLocalPoliciesSurviveTheirFiles(t *testing.T) {
 }
 
 // The files are never to be written again, and policytest.Constrained is to make the same requests.
-func TestVersion2FilesKeepTheirDecisions(t *testing.T) {
-	for name, want := range map[string]uint32{"fleet": 1208008083, "packing": 3529016054} {
-		sim := policytest.Constrained(t, 1, name == "fleet")
-		p := envtest.Must(policy.Load("testdata/v2-" + name + ".safetensors"))(t)
+func TestStoredLocalPoliciesKeepTheirDecisions(t *testing.T) {
+	for name, want := range map[string]uint32{"v2-fleet": 3013977439, "v3-fleet": 677921453, "v2-packing": 3529016054} {
+		sim := policytest.Constrained(t, 1, name != "v2-packing")
+		p := envtest.Must(policy.Load("testdata/" + name + ".safetensors"))(t)
 		var made []byte
 		for _, choice := range choices(t, sim, p)[:200] {
 			action, card := env.SplitChoice(choice)
@@ -136,8 +136,25 @@ func TestVersion2FilesKeepTheirDecisions(t *testing.T) {
 	}
 }
 
-func TestADamagedModelOfLifetimesIsRefused(t *testing.T) {
+func TestAVersion2FleetKeepsWhatItKnewOfLifetimes(t *testing.T) {
 	data := envtest.Must(os.ReadFile("testdata/v2-fleet.safetensors"))(t)
+	old := envtest.Must(safetensors.Decode(data))(t).Tensors
+	upgraded := envtest.Must(safetensors.Decode(envtest.Must(policy.Decode(data))(t).Encode()))(t).Tensors
+	const rowBytes = 8 * 2 * 4
+	for name, tensor := range old {
+		if name != "lifetimes.table" && !bytes.Equal(tensor.Data, upgraded[name].Data) {
+			t.Errorf("%s has changed", name)
+		}
+	}
+	// The briefest class lies within the second of the old ones, and the last stands for all VMs.
+	before, after := old["lifetimes.table"].Data, upgraded["lifetimes.table"].Data
+	if !bytes.HasSuffix(after, before[len(before)-rowBytes:]) || !bytes.HasPrefix(after, before[rowBytes:2*rowBytes]) {
+		t.Error("the life tables are not those of the old classes")
+	}
+}
+
+func TestADamagedModelOfLifetimesIsRefused(t *testing.T) {
+	data := envtest.Must(os.ReadFile("testdata/v3-fleet.safetensors"))(t)
 	for name, damage := range map[string]func(f safetensors.File){
 		"no table": func(f safetensors.File) { delete(f.Tensors, "lifetimes.table") },
 		"a row out of range": func(f safetensors.File) {

@@ -16,8 +16,14 @@ const (
 	mostKept = 0.8
 	// A fleet's load swells and ebbs by up to this share, so that a policy meets both growth and decline.
 	swing = 0.3
+	// The share of each flavour is changed by up to this much of itself, since other days have other mixes.
+	remix = 0.3
 	// A batch is kept or dropped as a whole, but a long one in pieces of this many VMs.
 	batchPiece = 32
+	// The share of a run's time in which the fleet is still filling, and which does not count.
+	filling = 0.25
+	// However thin a run is, it can save the moves that empty one PM.
+	fewestSavings = 30
 
 	// The weights, beside the objective, of the PMs at the peak and of the GPUs allocated at full demand.
 	peakWeight       = 0.1
@@ -51,10 +57,11 @@ type run struct {
 }
 
 // trial returns the run that rules are compared on: the trace as it stands, to the end of its validation
-// split. The training split alone may never see the load fall.
+// split. The training split alone may never see the load fall. Only the later half counts, in which the
+// cluster is most like the one to come.
 func (c *course) trial() *run {
 	end := max(c.known, c.sim.Trace.Splits().Validation.End)
-	return &run{sim: c.sim, episode: episodeOf(c.sim, end)}
+	return &run{sim: c.sim, episode: episodeOf(c.sim, end, 0.5)}
 }
 
 // draw returns a run of up to about so many requests.
@@ -67,6 +74,10 @@ func (c *course) draw(random *rand.Rand, requests int) (*run, error) {
 		sort.Ints(numbers)
 	} else {
 		numbers = c.thinBatches(random, share)
+	}
+	if fleet, is := scenario.Rules.(env.Fleet); is { // saved credits then last as long as in the whole fleet
+		fleet.Savings = max(int(share*env.MaxCredits), fewestSavings)
+		scenario.Rules = fleet
 	}
 	t := c.sim.Trace
 	var kept []trace.Request
@@ -83,7 +94,7 @@ func (c *course) draw(random *rand.Rand, requests int) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{sim: sim, episode: episodeOf(sim, len(numbers)), model: c.model}
+	r := &run{sim: sim, episode: episodeOf(sim, len(numbers), filling), model: c.model}
 	if sim.Traits.Shuffled {
 		r.episode.Start = random.IntN(math.MaxInt32)
 	}
@@ -95,14 +106,13 @@ func (c *course) draw(random *rand.Rand, requests int) (*run, error) {
 	return r, nil
 }
 
-// episodeOf returns the episode of the VMs before end. In a fleet the first quarter of the time does
-// not count, since the cluster is still filling.
-func episodeOf(sim *env.Simulator, end int) env.Episode {
+// episodeOf returns the episode of the VMs before end. In a fleet a share of the time, at the start, does not count.
+func episodeOf(sim *env.Simulator, end int, uncounted float64) env.Episode {
 	if sim.Traits.Shuffled {
 		return env.Episode{End: end}
 	}
 	vms := sim.Trace.VMs[:end]
-	warm := vms[0].Arrival + (vms[end-1].Arrival-vms[0].Arrival)/4
+	warm := vms[0].Arrival + trace.Time(uncounted*float64(vms[end-1].Arrival-vms[0].Arrival))
 	return env.Episode{Start: sort.Search(end, func(i int) bool { return vms[i].Arrival >= warm }), End: end, Requests: end}
 }
 
@@ -111,9 +121,14 @@ func (c *course) thinBatches(random *rand.Rand, share float64) (numbers []int) {
 	vms := c.sim.Trace.VMs[:c.known]
 	length := float64(vms[len(vms)-1].Arrival-vms[0].Arrival) + 1
 	period, phase := length*(0.7+random.Float64()), random.Float64()
+	shares := map[int32]float64{} // by flavour
 	for _, batch := range c.batches {
 		turns := phase + float64(vms[batch.Start].Arrival-vms[0].Arrival)/period
-		chance := share * (1 + swing*math.Sin(2*math.Pi*turns))
+		flavor := vms[batch.Start].Flavor
+		if _, drawn := shares[flavor]; !drawn {
+			shares[flavor] = share * (1 + remix*(2*random.Float64()-1))
+		}
+		chance := shares[flavor] * (1 + swing*math.Sin(2*math.Pi*turns))
 		for from := batch.Start; from < batch.End; from += batchPiece {
 			if random.Float64() >= chance && len(numbers) > 0 {
 				continue
@@ -139,25 +154,30 @@ func thinLayout(layout env.Layout, random *rand.Rand, share float64) env.Layout 
 	return layout
 }
 
-// play returns a policy's loss, of which less is better, and the number of its decisions.
-func (r *run) play(p env.Policy) (loss float64, steps int, err error) {
+// outcome plays the run with a policy, and counts its decisions.
+func (r *run) outcome(p env.Policy) (_ env.Outcome, steps int, _ error) {
 	e := r.sim.NewEnv(nil)
 	o, err := e.Reset(r.episode)
 	if err != nil {
-		return 0, 0, err
+		return env.Outcome{}, 0, err
 	}
 	if r.model != nil {
 		r.model.Rehearse(o.Cluster, r.classes)
 	}
-	for ; !e.Done(); steps++ {
-		if err := e.LetMove(p); err != nil {
-			return 0, 0, err
-		}
-		if _, err := e.Step(p.Place(o)); err != nil {
-			return 0, 0, err
+	for ; !e.Done() && err == nil; steps++ {
+		if err = e.LetMove(p); err == nil {
+			_, err = e.Step(p.Place(o))
 		}
 	}
-	outcome := e.Outcome()
+	return e.Outcome(), steps, err
+}
+
+// play returns a policy's loss, of which less is better, and the number of its decisions.
+func (r *run) play(p env.Policy) (loss float64, steps int, err error) {
+	outcome, steps, err := r.outcome(p)
+	if err != nil {
+		return 0, 0, err
+	}
 	if r.sim.Traits.Shuffled {
 		return outcome.Shortfall + fullDemandWeight*(100-outcome.GPUsAtFullDemand), steps, nil
 	}

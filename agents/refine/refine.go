@@ -87,17 +87,10 @@ func (l *learner) beginWithRule() (err error) {
 		}
 	}
 	l.course = newCourse(l.task.Sim, l.layout)
-	placings := startingRules(&l.layout.Spec, l.layout.Inputs)
-	rules := l.withMoves(placings...)
+	rules := l.withMoves(startingRules(&l.layout.Spec, l.layout.Inputs)...)
 	losses, _, err := l.judge(l.course.trial(), rules)
 	if err != nil {
 		return err
-	}
-	// One run cannot rank close rules, and a steady order holds up best when the load falls for longer
-	// than it did there. So the first rule gives way only to one that is clearly better.
-	const clearly = 1.1
-	for i := len(rules) / len(placings); i < len(losses); i++ {
-		losses[i] *= clearly
 	}
 	l.weights = rules[slices.Index(losses, slices.Min(losses))]
 	return nil

@@ -44,6 +44,7 @@ const (
 	Lasts          // the chance that the request is running still
 	Busy           // the allocated share on the PMs that were on at the last review
 	Ebb            // the share by which the use had fallen from its recent peak, at the last review
+	Shelter        // the free share on the PMs that will stay on, at the last review
 	PMsOn          // at the last review
 
 	Constant  // Value

@@ -128,7 +128,7 @@ func (s *Spec) LocalInputs() (ofChoice, ofRequest []Node) {
 		for _, r := range s.Resources {
 			ofRequest = append(ofRequest, Node{Kind: Busy, Resource: r}, Node{Kind: Ebb, Resource: r})
 		}
-		ofRequest = append(ofRequest, Node{Kind: PMsOn})
+		ofRequest = append(ofRequest, Node{Kind: Shelter}, Node{Kind: PMsOn})
 	}
 	if s.Local.Limits {
 		ofChoice = append(ofChoice, Node{Kind: Crowding})

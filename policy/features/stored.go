@@ -18,7 +18,7 @@ var (
 		SortedFree: "sorted_free", Constant: "constant", Total: "total",
 		StayingVMs: "staying_vms", StayingCores: "staying_cores", Index: "index", Mates: "mates", Kin: "kin", Crowding: "crowding",
 		Contention: "contention", WholeCards: "whole_cards", CardFree: "card_free", LeftoverChange: "leftover_change",
-		Lasts: "lasts", Busy: "busy", Ebb: "ebb", PMsOn: "pms_on",
+		Lasts: "lasts", Busy: "busy", Ebb: "ebb", Shelter: "shelter", PMsOn: "pms_on",
 	}
 	opNames = []string{
 		kernel.Add: "add", kernel.Sub: "sub", kernel.Mul: "mul", kernel.Div: "div",

@@ -188,7 +188,7 @@ func (e *Encoder) addSubject(s *Subject) {
 	for _, r := range e.layout.Resources {
 		record = append(record, review.Busy[r], review.Ebb[r])
 	}
-	_ = append(record, float32(review.PMsOn))
+	_ = append(record, review.Shelter, float32(review.PMsOn))
 }
 
 // addChoices adds a column for a legal action, or one for each distinct card that the request may share there.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/vmsched/vmsched/env/trace"
-	"github.com/vmsched/vmsched/policy/lifetime"
 )
 
 // Families names the sets of local features that can be left out, to see what each is worth.
@@ -94,22 +93,23 @@ func (t *terms) usable(node []expr) expr {
 // free returns the usable share of the PM before the placement.
 func (t *terms) free() expr { return t.before.sum(t.usable).scale(1 / float64(t.Nodes)) }
 
+// idle returns the share of the PMs that are on that the demand does not need.
+func (t *terms) idle() expr { return fold(t.each(Busy), expr.max).not() }
+
 func (t *terms) fleet() {
 	off := t.empty(t.declaration.before())
-	idle := fold(t.each(Busy), expr.max).not()
 	t.term("power", "on", off.scale(10))
 	t.term("power", "on-for-little", off.times(t.per).scale(10))
-	t.term("power", "on-while-idle", off.times(idle.add(-0.2).positive()).scale(1000))
+	t.term("power", "on-while-idle", off.times(t.idle().add(-0.2).positive()).scale(1000))
 	t.term("power", "on-in-ebb", off.times(t.g.input(Ebb, t.Local.Main)).scale(100))
 	t.term("power", "on-small", off.times(t.scaled(t.each(Capacity))[t.main].not()).scale(10))
 	t.fit()
 	t.room()
-	t.lifetimes()
 
-	rank := t.g.input(Index, 0).over(t.g.input(PMsOn, 0).add(4)).squash(2).scale(6)
+	rank := t.g.input(Index, 0).over(t.g.input(PMsOn, 0).add(4)).squash(8).scale(24)
 	t.term("order", "rank", rank)
 	t.term("order", "rank-large", rank.times(t.large.add(-0.4)).scale(2))
-	t.term("lifetimes", "rank", rank.times(t.longLived(1)).scale(2))
+	t.lifetimes(rank)
 	t.term("batches", "mates", t.g.input(Mates, 0).squash(1).scale(2))
 	t.term("batches", "kin", t.g.input(Kin, 0))
 }
@@ -123,9 +123,7 @@ func (t *terms) fit() {
 	t.term("fit", "left", left.squash(0.1))
 	t.term("fit", "full", left.less(t.g.constant(1e-3)))
 	if t.Nodes == 2 {
-		lead := func(p pm) expr { return t.usable(p[0]).minus(t.usable(p[1])) }
 		gap := func(p pm) expr { return t.usable(p[0]).gap(t.usable(p[1])) }
-		t.term("fit", "node", lead(t.before))
 		t.term("fit", "gap", gap(t.after).minus(gap(t.before)).times(t.per).scale(0.5))
 	}
 }
@@ -156,41 +154,6 @@ func (t *terms) room() {
 		taken := t.scaled(t.declaration.size())[t.main]
 		lost := fold(before, expr.max).minus(fold(after, expr.max)).minus(taken)
 		t.term("room", "fill", lost.times(t.per).scale(3))
-	}
-}
-
-// longLived is above 0 for a request that is likelier than most to be running at a horizon.
-func (t *terms) longLived(horizon int) expr {
-	return t.g.add(Node{Kind: Lasts, Slot: horizon}).squash(0.2).add(-0.4)
-}
-
-// lifetimes declares how the request's prospects go with those of the PM.
-func (t *terms) lifetimes() {
-	own := t.g.constant(1)
-	if !slices.Contains(t.Local.Without, "batches") {
-		own = own.over(t.g.input(Mates, 0).scale(lifetime.MateWeight).add(1))
-	}
-	// emptied is about the chance that the PM's VMs have all left by a horizon: exp(-1.5 × those that stay).
-	// few falls more slowly, and so still ranks the PMs that are sure to stay on.
-	var emptied, few expr
-	for h := range lifetime.Horizons {
-		lasts, staying := t.g.add(Node{Kind: Lasts, Slot: h}), t.g.add(Node{Kind: StayingVMs, Slot: h})
-		load := t.g.add(Node{Kind: StayingCores, Slot: h}).over(t.g.input(Capacity, trace.CPU).scale(float64(t.Nodes)))
-		emptied = t.g.constant(1).over(staying.scale(1.5 / 8).add(1)).squared().squared().squared()
-		few = t.g.constant(2).over(staying.add(1))
-		t.term("lifetimes", fmt.Sprint("pins/", h), lasts.times(own).times(emptied).over(t.size.add(0.1)).scale(3))
-		t.term("lifetimes", fmt.Sprint("empties/", h), emptied.scale(2))
-		t.term("lifetimes", fmt.Sprint("few/", h), few)
-		t.term("lifetimes", fmt.Sprint("load/", h), load.scale(2))
-		t.term("lifetimes", fmt.Sprint("alike/", h), t.longLived(h).times(load).scale(4))
-	}
-	ebb := t.g.input(Ebb, t.Local.Main).squash(0.05)
-	t.term("lifetimes", "empties-in-ebb", ebb.times(emptied).scale(4))
-	t.term("lifetimes", "few-in-ebb", ebb.times(few).scale(2))
-	t.term("lifetimes", "free", t.longLived(1).times(t.free()).scale(4))
-	t.term("lifetimes", "large", t.large.add(-0.4).times(emptied).scale(6))
-	if t.Nodes == 2 {
-		t.term("lifetimes", "split", t.g.input(Split, 0).times(emptied).scale(3))
 	}
 }
 

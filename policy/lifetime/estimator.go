@@ -36,9 +36,10 @@ type pupil struct {
 
 // forecast is what is made of a VM at its start.
 type forecast struct {
-	circumstances    circumstances
-	class            Class
-	prospect, weight float32
+	circumstances circumstances
+	class         Class
+	prospect      prospect
+	weight        float32
 }
 
 func newEstimator(m *Model) *estimator {
@@ -59,7 +60,7 @@ func (e *estimator) forecast(id identity, now trace.Time) (f forecast) {
 	var place int
 	f.circumstances, place = e.history.describe(id, now)
 	f.prospect = e.model.prospect(&f.circumstances)
-	f.class = classOf(f.prospect)
+	f.class = f.prospect.class()
 	f.weight = float32(1 / math.Sqrt(float64(1+place))) // a batch is less evidence than as many strangers
 	return f
 }

@@ -35,19 +35,23 @@ const (
 	tableMemory      = 0.9998
 )
 
-// Class is a set of VMs with like prospects at their start. A higher class lives longer, up to Unseen.
+// Class is a set of VMs with like prospects at their start.
 type Class uint8
 
 // Unseen is the class of the VMs whose start was not seen. Its life table is that of all VMs.
-const Unseen Class = 8
+const Unseen = Class((len(daysLimits) + 1) * (len(hoursLimits) + 1))
 
 // Classes is the number of classes, Unseen included.
 const Classes = int(Unseen) + 1
 
-// A VM's prospect is the mean of its chances to outlive the ages, with these weights. The limits part the classes.
+// prospect holds a VM's chances to stay for hours, and for days. One number would not do: a VM that is
+// sure to run until the evening keeps no PM on for long, and one that most likely leaves in a minute may.
+type prospect struct{ hours, days float32 }
+
+// The limits that part the classes: of the chance to stay for days, and of that to stay for hours only.
 var (
-	prospectWeights = [regressedStages]float32{0, 0.05, 0.15, 0.25, 0.35, 0.2}
-	classLimits     = [Unseen - 1]float32{0.015, 0.03, 0.06, 0.12, 0.22, 0.4, 0.65}
+	daysLimits  = [...]float32{0.008, 0.025, 0.07, 0.18, 0.45}
+	hoursLimits = [...]float32{0.12, 0.4}
 )
 
 // Model is what has been learned about lifetimes. The zero value knows nothing.
@@ -61,13 +65,14 @@ type Model struct {
 type row struct{ weights, squares [regressedStages]float32 }
 
 // lifeTable counts, by class and stage, the VMs that began the stage and those that outlived it.
-type lifeTable [Classes][stages]struct{ began, outlived float32 }
+type lifeTable [Classes][stages]stageCounts
+
+type stageCounts struct{ began, outlived float32 }
 
 func sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(float64(-x)))) }
 
-// prospect returns a number from 0 to 1 that is higher for a VM that is likely to run for longer.
-func (m *Model) prospect(c *circumstances) (prospect float32) {
-	var logOdds [regressedStages]float32
+func (m *Model) prospect(c *circumstances) prospect {
+	var logOdds, outlives [regressedStages]float32
 	for _, row := range c {
 		for stage, weight := range &m.rows[row].weights {
 			logOdds[stage] += weight
@@ -76,14 +81,15 @@ func (m *Model) prospect(c *circumstances) (prospect float32) {
 	chance := float32(1)
 	for stage, x := range logOdds {
 		chance *= sigmoid(x)
-		prospect += prospectWeights[stage] * chance
+		outlives[stage] = chance
 	}
-	return prospect
+	return prospect{hours: (outlives[2] + outlives[3]) / 2, days: (outlives[4] + outlives[5]) / 2}
 }
 
-func classOf(prospect float32) Class {
-	class, _ := slices.BinarySearch(classLimits[:], prospect)
-	return Class(class)
+func (p prospect) class() Class {
+	byDays, _ := slices.BinarySearch(daysLimits[:], p.days)
+	byHours, _ := slices.BinarySearch(hoursLimits[:], p.hours-p.days)
+	return Class(byDays*(len(hoursLimits)+1) + byHours)
 }
 
 // learn takes in whether a VM that began a stage outlived it.
@@ -115,16 +121,20 @@ func (m *Model) learn(vm *pupil, stage int, outlived bool) {
 // curve holds the logarithm of the chance to outlive each stage, once it is begun.
 type curve [stages]float64
 
-// curve returns that of a class. A stage that few VMs have begun is taken to be like the one before,
-// but no deadlier than even odds.
+// curve returns that of a class. In a stage that few of its VMs have begun, they are taken to be like all
+// VMs. Where those are few too, the stage is taken to be like the one before, but no deadlier than even odds.
 func (t *lifeTable) curve(class Class) (c curve) {
-	const priorVMs = 2
 	prior := 0.5
-	for stage, counts := range t[class] {
-		chance := (float64(counts.outlived) + priorVMs*prior) / (float64(counts.began) + priorVMs)
-		c[stage], prior = math.Log(chance), max(chance, 0.5)
+	for stage := range c {
+		ofAll := t[Unseen][stage].chance(prior, 2)
+		c[stage], prior = math.Log(t[class][stage].chance(ofAll, 4)), max(ofAll, 0.5)
 	}
 	return c
+}
+
+// chance returns the share that outlived the stage, had some more VMs with a prior chance begun it.
+func (c stageCounts) chance(prior, vms float64) float64 {
+	return (float64(c.outlived) + vms*prior) / (float64(c.began) + vms)
 }
 
 // progress says how much of each stage lies before an age. The last stage has no end.

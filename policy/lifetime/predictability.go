@@ -26,7 +26,7 @@ const measuredVMs = 1_000_000
 func Measure(t *trace.Trace) (all []Predictability) {
 	end := min(len(t.VMs), measuredVMs)
 	first, last := min(t.Splits().Train.End, end/2), t.End()
-	prospects := make([]float32, end)
+	prospects := make([]prospect, end)
 	newEstimator(new(Model)).replay(t, end, func(vm int, f *forecast) { prospects[vm] = f.prospect })
 	for _, age := range []trace.Time{hour, day} {
 		began, outlived := make([]float32, len(t.Flavors)), make([]float32, len(t.Flavors))
@@ -43,7 +43,11 @@ func Measure(t *trace.Trace) (all []Predictability) {
 				}
 			default:
 				byFlavor = append(byFlavor, guess{outlived[vm.Flavor] / max(began[vm.Flavor], 1), lasts})
-				byEstimate = append(byEstimate, guess{prospects[number], lasts})
+				rank := prospects[number].hours
+				if age == day {
+					rank = prospects[number].days
+				}
+				byEstimate = append(byEstimate, guess{rank, lasts})
 				if lasts {
 					lasting++
 				}

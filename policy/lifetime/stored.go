@@ -35,6 +35,25 @@ func (m *Model) Store(tensors map[string]safetensors.Tensor) {
 	tensors[tableTensor] = safetensors.Floats(counts, Classes, stages, 2)
 }
 
+// UpgradeFormat2 rewrites the tensors of a policy file of format 2 for Restore. Its classes were cut along
+// one number, so each of today's takes over the life table of the class that its middle fell in.
+func UpgradeFormat2(tensors map[string]safetensors.Tensor) error {
+	const oldClasses, width = 9, 2 * stages
+	oldLimits, old := []float32{0.015, 0.03, 0.06, 0.12, 0.22, 0.4, 0.65}, make([]float32, oldClasses*width)
+	if err := tensors[tableTensor].CopyFloats(old, oldClasses, stages, 2); err != nil {
+		return err
+	}
+	var counts []float32
+	for _, days := range [len(daysLimits) + 1]float32{0.004, 0.015, 0.045, 0.12, 0.3, 0.7} {
+		for _, hoursOnly := range [len(hoursLimits) + 1]float32{0.05, 0.25, 0.55} {
+			class, _ := slices.BinarySearch(oldLimits, days+0.45*hoursOnly)
+			counts = append(counts, old[class*width:][:width]...)
+		}
+	}
+	tensors[tableTensor] = safetensors.Floats(append(counts, old[len(old)-width:]...), Classes, stages, 2)
+	return nil
+}
+
 // Restore is the reverse of Store.
 func Restore(tensors map[string]safetensors.Tensor) (*Model, error) {
 	const floatSize = 4

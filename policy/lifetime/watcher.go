@@ -49,7 +49,7 @@ type latestForecast struct {
 }
 
 // Review is a cluster as it stood when the outlooks were last brought up to date. That is about once an
-// hour, or when the PMs that are on have grown by a quarter.
+// hour, or when new VMs may have taken half of the Shelter.
 type Review struct {
 	Number int // counts the reviews
 	At     trace.Time
@@ -57,8 +57,12 @@ type Review struct {
 	Busy   [trace.Resources]float32 // the allocated share of each resource, on the PMs that are on
 	// Ebb is the share by which the use of each resource has fallen from its peak, which fades over a week.
 	Ebb [trace.Resources]float32
+	// Shelter is the share of the PMs that are on that is free, counting only those that their VMs will keep
+	// on for days. A VM that stays for long does no harm there.
+	Shelter float32
 
-	peak [trace.Resources]float64
+	peak    [trace.Resources]float64
+	ceiling trace.Vector // the use that brings the next review forward
 }
 
 // Watch returns the watcher that follows c with this model, and attaches one if there is none.
@@ -124,8 +128,8 @@ func (w *Watcher) Arrived(c *env.Cluster, slot env.Slot) {
 		w.started(c, slot)
 	}
 	w.arrivals++
-	stale := c.Now-w.review.At >= hour && w.arrivals >= c.PMsOn()/16
-	if stale || 4*c.PMsOn() > 5*w.review.PMsOn+4 {
+	used, overtaken := c.TotalUsed(), c.Now-w.review.At >= hour
+	if w.arrivals >= c.PMsOn()/16 && (overtaken || !w.review.ceiling.Holds(&used)) {
 		w.reviewNow(c)
 	}
 }
@@ -166,17 +170,31 @@ func (w *Watcher) reviewNow(c *env.Cluster) {
 	fading := math.Exp(-float64(max(c.Now-review.At, 0)) / float64(7*day))
 	review.Number, review.At, review.PMsOn, w.arrivals = review.Number+1, c.Now, c.PMsOn(), 0
 	var capacity trace.Vector
+	var shelter float64
 	for pm := range c.PMs() {
 		if c.On(pm) {
 			capacity.Add(c.Capacity(pm))
+			shelter += w.shelter(c, pm) / float64(c.PMsOn())
 		}
 	}
+	review.Shelter = float32(shelter)
 	for r, used := range c.TotalUsed() {
+		review.ceiling[r] = used + trace.Quantity((shelter/2+0.01)*float64(capacity[r])*float64(c.Nodes()))
 		review.Busy[r] = float32(float64(used) / float64(max(capacity[r], 1)) / float64(c.Nodes()))
 		review.peak[r] = max(review.peak[r]*fading, float64(used))
 		review.Ebb[r] = float32((review.peak[r] - float64(used)) / max(review.peak[r], 1))
 	}
 }
+
+// shelter returns the free share of a PM, times the chance that a VM on it stays until the last horizon.
+func (w *Watcher) shelter(c *env.Cluster, pm int) float64 {
+	staying, _ := w.Staying(c, pm)
+	allocated := c.Utilization(pm)
+	return max(1-slices.Max(allocated[:]), 0) * (1 - math.Exp(-StayingRate*float64(staying[Horizons-1])))
+}
+
+// StayingRate turns what Staying counts into the chance that a PM is empty: exp(-StayingRate × VMs).
+const StayingRate = 1.5
 
 func (w *Watcher) forecast(id identity, now trace.Time) forecast {
 	switch {
@@ -230,7 +248,7 @@ func (w *Watcher) Survival(c *env.Cluster, slot env.Slot, further trace.Time) fl
 }
 
 // Staying returns how many of a PM's VMs, and how many of their cores, are expected to be running still.
-// The VMs of a batch count as little more than one, so that exp(-vms) is near the chance that all have left.
+// The VMs of a batch count as little more than one, since they tend to leave together.
 func (w *Watcher) Staying(c *env.Cluster, pm int) (vms, cores Outlook) {
 	var vms0, vms1, vms2, cores0, cores1, cores2 float32 // unlike arrays, they stay in registers
 	reviewed := w.units(w.review.At)

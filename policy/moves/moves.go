@@ -45,7 +45,7 @@ type Weights [Count]float32
 
 // Starts returns weights for training to start from. The first suit a load that swings: they save credits
 // for its ebbs. The second suit a steady one, where there is little to wait for, and the third one that is
-// mostly far below its peaks.
+// mostly far below its peaks. The last wait until many PMs are idle, which suits a large fleet with a daily tide.
 func Starts() []Weights {
 	swinging := Weights{
 		emptyBias: -2.3, emptyCredits: 0.9, emptyMoves: 0.7, emptyBulk: -0.5, emptyIdle: 3, emptyEbb: 1.7, emptyFall: 1.5,
@@ -55,7 +55,12 @@ func Starts() []Weights {
 	steady, bursty := swinging, swinging
 	steady[emptyBias], steady[roomBias] = 1.5, 4
 	bursty[emptyBias] = -4.5
-	return []Weights{swinging, steady, bursty}
+	tidal := Weights{
+		emptyBias: -4.8, emptyCredits: 2.3, emptyBulk: 0.5, emptyIdle: 7, emptyEbb: 2.6, emptyFall: 4,
+		worthSoon: 1.3, worthLater: 0.9, worthLast: 0.5, independence: -0.5,
+		roomBias: -3, roomCredits: 1, roomRequest: 1, roomLeft: -4, roomLasts: 1,
+	}
+	return []Weights{swinging, steady, bursty, tidal}
 }
 
 // Placer is the part of a policy that says where VMs go.
@@ -105,8 +110,9 @@ func (m *Mover) term(weight int, x float64) float64 { return float64(m.Weights[w
 
 // plenty is 0 with half of the most credits that can be saved, and grows quickly near all and near none.
 func (m *Mover) plenty() float64 {
-	left := float64(min(m.draft.Left(), env.MaxCredits))
-	return math.Log((left + 1) / (env.MaxCredits + 1 - left))
+	const margin = 0.005
+	left := float64(m.draft.Left()) / float64(m.draft.Most())
+	return math.Log((left + margin) / (1 - left + margin))
 }
 
 // idle returns the share of the PMs that are on that the demand does not need.
