@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/vmsched/vmsched/env"
@@ -104,6 +105,9 @@ func (f *ConfigFlags) Config(registry experiment.Registry) (*config.Config, erro
 	return c, CheckOutputs(f.Inputs(c, f.inputs), f.outputs...)
 }
 
+// largeTrace is the number of VMs from which a trace is most of the memory.
+const largeTrace = 2_000_000
+
 // Load returns the config and its simulator, and prints the warnings about the trace.
 func (f *ConfigFlags) Load(registry experiment.Registry, console Console) (*config.Config, *env.Simulator, error) {
 	if len(*f.Configs) == 0 {
@@ -123,6 +127,10 @@ func (f *ConfigFlags) Load(registry experiment.Registry, console Console) (*conf
 	bar.Close()
 	if err != nil {
 		return nil, nil, err
+	}
+	// The collector would let garbage grow as large as the trace. That holds no pointers, so collecting sooner costs little.
+	if len(sim.Trace.VMs) > largeTrace {
+		debug.SetGCPercent(10)
 	}
 	f.Tell(console, sim.Readings()...)
 	return c, sim, nil

@@ -23,7 +23,8 @@ func (e *Env) bound() *bound {
 // playPool plays the current episode on one pool that holds all of the cluster's resources.
 func (e *Env) playPool() bound {
 	if e.pool == nil {
-		e.pool = &Env{sim: e.sim, isPool: true}
+		e.pool = e.sim.NewEnv(nil)
+		e.pool.isPool = true
 	}
 	pool := e.pool
 	for pool.begin(e.episode); !pool.Done(); pool.advance() {

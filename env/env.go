@@ -32,10 +32,16 @@ type Env struct {
 
 	// A pool is an Env whose cluster has no PMs, only their total resources.
 	isPool     bool
-	pool       *Env
 	knownBound bound
 	hasBound   bool
-	stopping   *Env // see recovering
+	*scouts
+}
+
+// scouts holds the environments that play an episode ahead, each made on first use. They keep nothing
+// from one play to the next, so the environments of one goroutine may share them.
+type scouts struct {
+	pool     *Env
+	stopping *Env // see recovering
 }
 
 // state is what changes as an episode is played, and what a Snapshot keeps.
@@ -84,7 +90,11 @@ const (
 )
 
 // NewEnv returns an environment that needs a Reset. With a nil reward every step gives zero.
-func (s *Simulator) NewEnv(reward Reward) *Env { return &Env{sim: s, reward: reward, terminated: true} }
+func (s *Simulator) NewEnv(reward Reward) *Env { return s.newEnv(reward, new(scouts)) }
+
+func (s *Simulator) newEnv(reward Reward, shared *scouts) *Env {
+	return &Env{sim: s, reward: reward, terminated: true, scouts: shared}
+}
 
 // Reset begins an episode. Every Step updates the observation in place. An episode may be over
 // before its first step: see Done.

@@ -82,6 +82,7 @@ type Player struct {
 	plays        []play // the first len(observations) are under way
 	observations []*Observation
 	actions      []int
+	scouts       scouts
 }
 
 type play struct {
@@ -120,7 +121,7 @@ func (p *Player) Play(outcomes []Outcome, policy Policy, episodes []Episode) err
 
 func (p *Player) begin(position int, episode Episode) error {
 	if len(p.observations) == len(p.plays) {
-		p.plays, p.actions = append(p.plays, play{Env: p.sim.NewEnv(p.reward)}), append(p.actions, 0)
+		p.plays, p.actions = append(p.plays, play{Env: p.sim.newEnv(p.reward, &p.scouts)}), append(p.actions, 0)
 	}
 	play := &p.plays[len(p.observations)]
 	observation, err := play.Reset(episode)

@@ -28,6 +28,7 @@ type Vector struct {
 	envs    []*Env
 	finals  []*Env // by slot: what the last Step ended, or nil
 	spare   []*Env
+	scouts  scouts
 	fetched int32 // keeps the compiler from dropping the loads of fetchNext
 }
 
@@ -95,7 +96,7 @@ func (v *Vector) Restart(slot int) error {
 
 func (v *Vector) spareEnv() *Env {
 	if len(v.spare) == 0 {
-		return v.sim.NewEnv(v.reward)
+		return v.sim.newEnv(v.reward, &v.scouts)
 	}
 	last := len(v.spare) - 1
 	e := v.spare[last]

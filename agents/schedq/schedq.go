@@ -24,10 +24,10 @@ var Algorithm = agents.Algorithm{Name: "schedq", Steps: 5_000_000, Defaults: fun
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
 		Exploration: agents.Exploration{Temperature: 0.05, StartEpsilon: 0.1, EndEpsilon: 0.02, ExplorationFraction: 0.3},
-		DeltaReward: 300, Guidance: 0.25, GuidanceSize: 65536,
+		DeltaReward: 30, Guidance: 0.25, GuidanceSize: 65536,
 	}
 	s.Reward, s.Gamma, s.NStep, s.LearningRate, s.Average = "misfit", 0.99, 16, 4e-3, 0.3
-	s.BatchSize, s.TrainFrequency, s.TargetFrequency = 1024, 8, 10
+	s.BufferSize, s.BatchSize, s.TrainFrequency, s.TargetFrequency = 8192, 1024, 8, 10
 	return s
 }}
 

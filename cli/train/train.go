@@ -85,7 +85,7 @@ func (c command) run(ctx context.Context, console cli.Console, _ []string) error
 	}
 	trained := experiment.Named{Name: summary.Agent}
 	if summary.BestSteps == 0 {
-		trained.Name += " (untrained)"
+		trained.Name += " (step 0)"
 	}
 	if trained.Policy, err = policy.Load(experiment.PolicyPath(summary.Dir)); err != nil {
 		return err

@@ -21,15 +21,16 @@ func (t *Trace) Overlay(load int) (*Trace, error) {
 		Name: fmt.Sprintf("%s ×%d", t.Name, load), Synthetic: t.Synthetic, Notes: t.Notes, Columns: t.Columns,
 		Flavors: t.Flavors, Terms: t.Terms, Extras: t.Extras, VMs: make([]VM, 0, n*load),
 	}
+	idBytes := max(len(t.ids.text), n*len(strconv.Itoa(n))) + n*len("+"+strconv.Itoa(load))
+	out.ids = labels{make([]byte, 0, idBytes*load), make([]uint32, 0, n*load)}
 	s := t.Splits()
 	out.splits = Splits{out.addCopies(t, s.Train, load), out.addCopies(t, s.Validation, load), out.addCopies(t, s.Test, load)}
-	out.sortArrivals() // it is stable and the splits do not overlap in time, so they keep their places
 	out.orderReleases()
 	out.numberFlavors()
 	return out, nil
 }
 
-// addCopies appends shifted copies of a span of source, and returns where they are.
+// addCopies appends shifted copies of a span of source in order of arrival, and returns where they are.
 func (t *Trace) addCopies(source *Trace, span Span, copies int) Span {
 	start := len(t.VMs)
 	if span.Len() == 0 {
@@ -37,22 +38,29 @@ func (t *Trace) addCopies(source *Trace, span Span, copies int) Span {
 	}
 	last := source.VMs[span.End-1].Arrival
 	period := last - source.VMs[span.Start].Arrival
-	for k := range copies {
-		for i := span.Start; i < span.End; i++ {
-			vm, shift := source.VMs[i], period/Time(copies)*Time(k)
-			if vm.Arrival+shift > last {
-				shift -= period
-			}
-			vm.Arrival += shift
-			if vm.Release != Never {
-				vm.Release += shift
-			}
-			t.VMs, t.ids.text = append(t.VMs, vm), source.appendID(t.ids.text, i)
-			if k > 0 {
-				t.ids.text = strconv.AppendInt(append(t.ids.text, '+'), int64(k), 10)
-			}
-			t.ids.end()
+	// The copies are numbered one after another, and sorted before they are made, which halves the memory.
+	length, step := int32(span.Len()), period/Time(copies)
+	copyOf := func(number int32) VM {
+		vm, shift := source.VMs[span.Start+int(number%length)], step*Time(number/length)
+		if vm.Arrival+shift > last {
+			shift -= period
 		}
+		vm.Arrival += shift
+		if vm.Release != Never {
+			vm.Release += shift
+		}
+		return vm
+	}
+	order := timeOrder(copies*span.Len(), func(number int32) Time { return copyOf(number).Arrival })
+	for number := range int32(copies) * length {
+		if order != nil {
+			number = order[number]
+		}
+		t.VMs, t.ids.text = append(t.VMs, copyOf(number)), source.appendID(t.ids.text, span.Start+int(number%length))
+		if k := number / length; k > 0 {
+			t.ids.text = strconv.AppendInt(append(t.ids.text, '+'), int64(k), 10)
+		}
+		t.ids.end()
 	}
 	return Span{start, len(t.VMs)}
 }
