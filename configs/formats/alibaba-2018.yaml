@@ -1,5 +1,5 @@
 # batch_task.csv of Alibaba's cluster-trace-v2018, with a VM for each instance of a task. Memory is
-# scaled so that the largest machine has 100. See docs/formats.md.
+# scaled so that the largest machine has 100. See docs/files.md.
 trace:
   columns: [task_name, instance_num, job_name, task_type, status, start_time, end_time, plan_cpu, plan_mem]
   id: [job_name, task_name]

@@ -1,5 +1,5 @@
 # pai_task_table.csv and pai_machine_spec.csv of Alibaba's cluster-trace-gpu-v2020 (Weng et al.,
-# NSDI 2022), with a VM for each instance of a task. See docs/formats.md.
+# NSDI 2022), with a VM for each instance of a task. See docs/files.md.
 cluster_args:
   double_numa: false
   nodes:

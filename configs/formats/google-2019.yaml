@@ -1,4 +1,4 @@
-# The instance_events table of Google's 2019 cluster traces, exported as docs/formats.md shows.
+# The instance_events table of Google's 2019 cluster traces, exported as docs/files.md shows.
 # Sizes are shares of the largest machine, and times are microseconds.
 cluster_args: {groups: [], CPU: 1, MEM: 1, double_numa: false}
 trace:

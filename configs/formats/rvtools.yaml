@@ -1,5 +1,5 @@
 # An RVTools export, as a workbook or as the CSV file of one tab. vInfo is a trace or a state file,
-# and vHost a node list. See docs/formats.md.
+# and vHost a node list. See docs/files.md.
 cluster_args:
   double_numa: false
   nodes:

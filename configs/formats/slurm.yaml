@@ -1,4 +1,4 @@
-# Slurm's accounting, each job as one VM from its start to its end. See docs/formats.md.
+# Slurm's accounting, each job as one VM from its start to its end. See docs/files.md.
 #   sacct -a -P -S 2024-01-01 -o JobID,Account,AllocCPUS,NNodes,ReqMem,AllocTRES,Start,End
 trace:
   id: JobID|JobIDRaw
