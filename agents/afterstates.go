@@ -21,11 +21,11 @@ func (m *Minibatch) LoadAfterstates(b *Buffer, steps, choices []int32, net *mlp.
 	}
 	for j, i := range steps {
 		first, chosen := b.first(i), choices[j]
-		share, replaced := m.layout.WeightAndBase(b.record(first + chosen))
+		share, replaced := m.schema.WeightAndBase(b.record(first + chosen))
 		// The PMs as they stand come first, and are their own bases. The actions follow.
 		k := int32(0)
 		for ; ; k++ {
-			weight, base := m.layout.WeightAndBase(b.record(first + k))
+			weight, base := m.schema.WeightAndBase(b.record(first + k))
 			if base != k {
 				break
 			}
@@ -42,8 +42,8 @@ func (m *Minibatch) LoadAfterstates(b *Buffer, steps, choices []int32, net *mlp.
 		keep(first+chosen, share)
 		m.offsets = append(m.offsets, int32(len(m.picks)))
 	}
-	kernel.Gather(&m.records, b.records, m.layout.Width, m.picks)
-	m.features = m.layout.Features(&m.records)
+	kernel.Gather(&m.records, b.records, m.schema.Width, m.picks)
+	m.features = m.schema.Features(&m.records)
 	m.weights = nn.Matrix{Rows: 1, Cols: len(m.shares), Data: m.shares}
 }
 
@@ -51,7 +51,7 @@ func (m *Minibatch) LoadAfterstates(b *Buffer, steps, choices []int32, net *mlp.
 // wait for them one by one, and a loop without its branches waits for many at once.
 func (m *Minibatch) fetchRecords(b *Buffer, steps, choices []int32) {
 	const leading = 6
-	width, sum := m.layout.Width, float32(0)
+	width, sum := m.schema.Width, float32(0)
 	for j, i := range steps {
 		ends, last := b.records[int(b.first(i)+1)*width-1:], int(b.Steps[i].Records)-1
 		sum += ends[int(choices[j])*width]

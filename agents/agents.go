@@ -36,7 +36,7 @@ type Task struct {
 	// Each episode starts with MinPMs to MaxPMs PMs. Zeros mean the scenario's own number.
 	MinPMs, MaxPMs int
 	Init           *policy.Policy              // if not nil, the policy to continue from
-	Features       *features.Layout            // if not nil, what a new network reads, in place of the settings' choice
+	Features       *features.Schema            // if not nil, what a new network reads, in place of the settings' choice
 	Rewards        map[string]env.Reward       // by name; nil means env.Rewards()
 	ExtraFeatures  map[string]features.Feature // by name: those that the settings may choose
 }

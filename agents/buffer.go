@@ -35,7 +35,7 @@ type Buffer struct {
 	Steps []Experience
 
 	envs, slots int
-	layout      *features.Layout
+	schema      *features.Schema
 	mostRecords int // in a slot
 	records     []float32
 	// behavior holds the chance that each choice had of being made, laid out like the actor's outputs.
@@ -48,9 +48,9 @@ type Buffer struct {
 
 // newBuffer returns a buffer for depth+1 steps of each environment, of up to longest records each,
 // which may grow to mostBytes.
-func newBuffer(layout *features.Layout, envs, depth, longest int, mostBytes int64) *Buffer {
-	b := &Buffer{Steps: make([]Experience, envs*(depth+1)), envs: envs, slots: depth + 1, layout: layout}
-	b.mostRecords = min(envs*longest, int(mostBytes/4/int64(b.slots*layout.Width)))
+func newBuffer(schema *features.Schema, envs, depth, longest int, mostBytes int64) *Buffer {
+	b := &Buffer{Steps: make([]Experience, envs*(depth+1)), envs: envs, slots: depth + 1, schema: schema}
+	b.mostRecords = min(envs*longest, int(mostBytes/4/int64(b.slots*schema.Width)))
 	return b
 }
 
@@ -116,12 +116,12 @@ func (b *Buffer) first(i int32) int32 {
 }
 
 func (b *Buffer) record(position int32) []float32 {
-	return b.records[int(position)*b.layout.Width:][:b.layout.Width]
+	return b.records[int(position)*b.schema.Width:][:b.schema.Width]
 }
 
 // behaviorOf returns the chance that each choice of step i had.
 func (b *Buffer) behaviorOf(i int32) []float32 {
-	return b.behavior[int(b.first(i))*b.layout.Outputs:][:int(b.Steps[i].Records)*b.layout.Outputs]
+	return b.behavior[int(b.first(i))*b.schema.Outputs:][:int(b.Steps[i].Records)*b.schema.Outputs]
 }
 
 // open writes the decisions that are to be made.
@@ -129,13 +129,13 @@ func (b *Buffer) open(decisions *features.Batch) error {
 	if err := b.makeRoom(decisions.Records.Cols); err != nil {
 		return err
 	}
-	slot := b.records[b.ring.Head*b.ring.SlotRecords*int64(b.layout.Width):]
-	clear(slot[:decisions.Records.Cols*b.layout.Width]) // brings it into the cache faster than Records' scattered stores do
+	slot := b.records[b.ring.Head*b.ring.SlotRecords*int64(b.schema.Width):]
+	clear(slot[:decisions.Records.Cols*b.schema.Width]) // brings it into the cache faster than Records' scattered stores do
 	kernel.Records(slot, &decisions.Records)
 	steps := b.Steps[b.Index(0, 0):][:b.envs]
 	for d := range steps {
 		steps[d] = Experience{First: int32(d), Records: 1}
-		if b.layout.Ragged() {
+		if b.schema.Ragged() {
 			steps[d] = Experience{First: decisions.Offsets[d], Records: decisions.Offsets[d+1] - decisions.Offsets[d]}
 		}
 	}
@@ -156,11 +156,11 @@ func (b *Buffer) makeRoom(slotRecords int) error {
 		return fmt.Errorf("the stored steps would pass the limit of %d GiB: keep fewer", maxBufferBytes>>30)
 	case slotRecords > b.mostRecords/2: // one last copy makes less garbage than many
 		slotRecords = b.mostRecords
-	case b.layout.Ragged(): // clusters start empty, with few choices, so this leaves room for more
+	case b.schema.Ragged(): // clusters start empty, with few choices, so this leaves room for more
 		slotRecords = min(max(slotRecords*5/4, 8*b.envs), b.mostRecords)
 	}
-	b.records = b.widen(b.records, slotRecords*b.layout.Width)
-	b.behavior = b.widen(b.behavior, slotRecords*b.layout.Outputs)
+	b.records = b.widen(b.records, slotRecords*b.schema.Width)
+	b.behavior = b.widen(b.behavior, slotRecords*b.schema.Outputs)
 	b.ring.SlotRecords = int64(slotRecords)
 	return nil
 }
@@ -179,7 +179,7 @@ func (b *Buffer) sync(a Archive, name string) {
 	a.Sync(name+"records", &b.records)
 	SyncFixed(a, name+"steps", b.Steps)
 	if a.Lacks(name + "behavior") { // format 1 took every legal choice to be as likely as any other
-		b.behavior = slices.Repeat([]float32{1}, len(b.records)/b.layout.Width*b.layout.Outputs)
+		b.behavior = slices.Repeat([]float32{1}, len(b.records)/b.schema.Width*b.schema.Outputs)
 	} else {
 		a.Sync(name+"behavior", &b.behavior)
 	}
@@ -196,6 +196,6 @@ func (b *Buffer) consistent() bool {
 		}
 	}
 	return ring.Head >= 0 && ring.Head < slots && ring.Filled >= 0 && ring.Filled <= slots &&
-		ring.SlotRecords == int64(len(b.records)/b.slots/b.layout.Width) &&
-		ring.SlotRecords == int64(len(b.behavior)/b.slots/b.layout.Outputs)
+		ring.SlotRecords == int64(len(b.records)/b.slots/b.schema.Width) &&
+		ring.SlotRecords == int64(len(b.behavior)/b.slots/b.schema.Outputs)
 }

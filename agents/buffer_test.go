@@ -8,7 +8,7 @@ import (
 	"github.com/vmsched/vmsched/policy/features"
 )
 
-var fiveWide = &features.Layout{Width: 5, Outputs: 1}
+var fiveWide = &features.Schema{Width: 5, Outputs: 1}
 
 func TestDrawnStepsHaveTheirSuccessorsAndAreNotTruncated(t *testing.T) {
 	const envs, depth, n = 3, 10, 4

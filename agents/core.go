@@ -19,8 +19,8 @@ import (
 // Core is the part of a learner that does not depend on its algorithm.
 type Core struct {
 	Task   Task
-	Layout *features.Layout // of the standardised features that networks learn on
-	Raw    *features.Layout // of the features that a policy reads
+	Layout *features.Schema // of the standardised features that networks learn on
+	Raw    *features.Schema // of the features that a policy reads
 	Reward env.Reward
 	Actor  *mlp.Network // the network that the policy acts by
 	Steps  int64        // environment steps so far
@@ -92,10 +92,10 @@ func (c *Core) standardize() (err error) {
 
 func (c *Core) setActor(afterstate bool) (err error) {
 	if init := c.Task.Init; init != nil {
-		if init.Layout.Afterstate != afterstate {
+		if init.Schema.Afterstate != afterstate {
 			return errors.New("SchedQ's network values clusters and the other learners' score actions, so neither can continue from the other")
 		}
-		c.Raw, c.Actor = init.Layout, init.Network.Clone()
+		c.Raw, c.Actor = init.Schema, init.Network.Clone()
 		return nil
 	}
 	if c.Raw = c.Task.Features; c.Raw == nil {
@@ -119,11 +119,11 @@ func (c *Core) setActor(afterstate bool) (err error) {
 	return nil
 }
 
-// Compile returns the layout of a spec's features, followed by the named ones of t.ExtraFeatures.
-func (t *Task) Compile(spec features.Spec, extraNames []string) (*features.Layout, error) {
-	layout, err := features.Compile(spec, nil)
+// Compile returns the schema of a spec's features, followed by the named ones of t.ExtraFeatures.
+func (t *Task) Compile(spec features.Spec, extraNames []string) (*features.Schema, error) {
+	schema, err := features.Compile(spec, nil)
 	if err != nil || len(extraNames) == 0 {
-		return layout, err
+		return schema, err
 	}
 	var extra []features.Feature
 	for _, name := range extraNames {

@@ -61,8 +61,8 @@ func TestAFeatureOfOnesOwnReachesThePolicyFile(t *testing.T) {
 	p := envtest.Must(policy.Decode(train(t, with(t, ppo.Algorithm.Defaults(), "{envs: 16, extra_features: [left]}"), task).Encode()))(t)
 	c := envtest.Must(env.NewCluster(sim.Scenario.Layout))(t)
 	envtest.Must(0, c.SetFree(0, 1, trace.Size(2, 2)))(t)
-	decision := p.Layout.NewEncoder().Encode([]*env.Observation{c.Observe(trace.Size(1, 1))})
-	inputs := p.Layout.Features(&decision.Records)
+	decision := p.Schema.NewEncoder().Encode([]*env.Observation{c.Observe(trace.Size(1, 1))})
+	inputs := p.Schema.Features(&decision.Records)
 	// The three distinct actions leave 3, 1 and 3 cores, and the PMs' second nodes have 3 on average.
 	if got := inputs.Row(inputs.Rows - 1); !slices.Equal(got, []float32{33, 13, 33}) {
 		t.Errorf("the feature is %v", got)

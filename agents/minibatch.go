@@ -16,9 +16,9 @@ type Minibatch struct {
 	Choices  nn.Matrix // 1 x B: the choice that was made
 	Behavior nn.Matrix // K x B: the chance that each choice had; see LoadBehavior
 
-	layout   *features.Layout
+	schema   *features.Schema
 	records  nn.Matrix // a column for each
-	offsets  []int32   // if the layout is ragged: decision b has the records from offsets[b] up to offsets[b+1]
+	offsets  []int32   // if the schema is ragged: decision b has the records from offsets[b] up to offsets[b+1]
 	weights  nn.Matrix // by record: see LoadAfterstates
 	features nn.Matrix // the rows of records that the actor reads
 	states   nn.Matrix // what a critic reads, a column for each decision
@@ -31,20 +31,20 @@ type Minibatch struct {
 }
 
 // NewMinibatch returns an empty minibatch.
-func (c *Core) NewMinibatch() *Minibatch { return &Minibatch{layout: c.Layout} }
+func (c *Core) NewMinibatch() *Minibatch { return &Minibatch{schema: c.Layout} }
 
 // Load makes m the given steps of a buffer.
 func (m *Minibatch) Load(b *Buffer, steps []int32) {
 	m.loadChoices(b, steps)
 	// A flat network's states have come with the choices, and LoadAfterstates loads those of afterstates.
-	if !m.layout.Flat && !m.layout.Afterstate {
+	if !m.schema.Flat && !m.schema.Afterstate {
 		m.LoadStates(b, steps)
 	}
 }
 
 // loadChoices is like Load, but need not load what Value reads.
 func (m *Minibatch) loadChoices(b *Buffer, steps []int32) {
-	if m.layout.Ragged() {
+	if m.schema.Ragged() {
 		m.picks, m.offsets = m.picks[:0], append(m.offsets[:0], 0)
 		for _, i := range steps {
 			first := b.first(i)
@@ -53,7 +53,7 @@ func (m *Minibatch) loadChoices(b *Buffer, steps []int32) {
 			}
 			m.offsets = append(m.offsets, int32(len(m.picks)))
 		}
-		kernel.Gather(&m.records, b.records, m.layout.Width, m.picks)
+		kernel.Gather(&m.records, b.records, m.schema.Width, m.picks)
 	} else {
 		m.LoadStates(b, steps)
 		m.records = m.firsts
@@ -72,8 +72,8 @@ func (m *Minibatch) LoadStates(b *Buffer, steps []int32) {
 	for j, i := range steps {
 		m.picks[j] = b.first(i)
 	}
-	kernel.Gather(&m.firsts, b.records, m.layout.Width, m.picks)
-	m.states = m.layout.Critic(&m.firsts)
+	kernel.Gather(&m.firsts, b.records, m.schema.Width, m.picks)
+	m.states = m.schema.Critic(&m.firsts)
 }
 
 // LoadBehavior is Load, and sets Behavior too.
@@ -91,12 +91,12 @@ func (m *Minibatch) LoadBehavior(b *Buffer, steps []int32) {
 
 // view sets the features and the mask from the records.
 func (m *Minibatch) view() {
-	m.features = m.layout.Features(&m.records)
+	m.features = m.schema.Features(&m.records)
 	switch {
-	case m.layout.Afterstate:
+	case m.schema.Afterstate:
 		m.maskAfterstates()
-	case m.layout.Flat:
-		m.Mask = m.layout.Mask(&m.records)
+	case m.schema.Flat:
+		m.Mask = m.schema.Mask(&m.records)
 	default:
 		m.maskPadding(&m.Mask)
 	}
@@ -121,7 +121,7 @@ func (m *Minibatch) maskPadding(mask *nn.Matrix) {
 
 // maskAfterstates makes the actions legal, and not the PMs as they stand, which are their own bases.
 func (m *Minibatch) maskAfterstates() {
-	_, bases := m.layout.Afterstates(&m.records)
+	_, bases := m.schema.Afterstates(&m.records)
 	nn.Spread(&m.Mask, &nn.Matrix{Rows: 1, Cols: len(bases), Data: bases}, m.offsets)
 	m.maskPadding(&m.changes)
 	for k := range m.Mask.Rows {
@@ -134,28 +134,28 @@ func (m *Minibatch) maskAfterstates() {
 // Score sets dst, K x B, to net's scores, without a graph. A network that values afterstates scores
 // an action by the change that it makes.
 func (m *Minibatch) Score(dst *nn.Matrix, net *mlp.Network) {
-	if m.layout.Ragged() {
+	if m.schema.Ragged() {
 		nn.Spread(dst, m.scoreRecords(net), m.offsets)
 	} else {
 		net.Forward(dst, &m.features, &m.scratch)
 	}
 }
 
-// scoreRecords returns a row of scores for the records of a ragged layout. It holds until the next call.
+// scoreRecords returns a row of scores for the records of a ragged schema. It holds until the next call.
 func (m *Minibatch) scoreRecords(net *mlp.Network) *nn.Matrix {
 	net.Score(&m.output, &m.features, m.offsets, &m.scratch)
-	if !m.layout.Afterstate {
+	if !m.schema.Afterstate {
 		return &m.output
 	}
 	m.changes.Resize(1, m.output.Cols)
-	m.layout.Changes(m.changes.Row(0), m.output.Row(0), &m.records, m.offsets)
+	m.schema.Changes(m.changes.Row(0), m.output.Row(0), &m.records, m.offsets)
 	return &m.changes
 }
 
 // ScoreNode is Score in a graph, for a network that scores actions directly.
 func (m *Minibatch) ScoreNode(g *nn.Graph, net *mlp.Network) nn.Node {
 	scores := g.Apply(net, g.Input(&m.features), &m.offsets)
-	if m.layout.Ragged() {
+	if m.schema.Ragged() {
 		return g.Spread(scores, &m.offsets)
 	}
 	return scores

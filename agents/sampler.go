@@ -125,12 +125,12 @@ func (s *Sampler) Observe() error {
 		s.encoded = s.encoder.Encode(s.Envs.Observations)
 	}
 	s.decisions = s.shortlist.cut(s.encoded, s.core.Actor, s.Random)
-	layout := s.core.Layout
-	hindsight := layout.Hindsight(&s.decisions.Records)
+	schema := s.core.Layout
+	hindsight := schema.Hindsight(&s.decisions.Records)
 	for d := range s.Choices {
 		const horizon = 50 // steps
 		column := d
-		if layout.Ragged() {
+		if schema.Ragged() {
 			column = int(s.decisions.Offsets[d])
 		}
 		hindsight[column] = horizon / (float32(s.Envs.Env(d).Remaining()) + horizon)

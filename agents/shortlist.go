@@ -20,11 +20,11 @@ type shortlist struct {
 }
 
 // mostRecords returns how many records a decision can have once a shortlist of a size has cut it.
-func mostRecords(layout *features.Layout, size int) int {
+func mostRecords(schema *features.Schema, size int) int {
 	switch {
-	case layout.Afterstate: // the actions, and twice as many PMs
+	case schema.Afterstate: // the actions, and twice as many PMs
 		return 3 * size
-	case layout.Flat:
+	case schema.Flat:
 		return 1
 	}
 	return size
@@ -32,22 +32,22 @@ func mostRecords(layout *features.Layout, size int) int {
 
 // cut returns decisions, or a copy in which none has too many records. It holds until the next call.
 func (s *shortlist) cut(decisions *features.Batch, actor *mlp.Network, random *Random) *features.Batch {
-	layout, offsets, most := s.whole.layout, decisions.Offsets, int32(s.size)
-	if layout.Afterstate { // it has records of PMs too
+	schema, offsets, most := s.whole.schema, decisions.Offsets, int32(s.size)
+	if schema.Afterstate { // it has records of PMs too
 		most *= 2
 	}
 	longest := int32(0)
 	for d, end := range offsets[1:] {
 		longest = max(longest, end-offsets[d])
 	}
-	if !layout.Ragged() || longest <= most {
+	if !schema.Ragged() || longest <= most {
 		return decisions
 	}
 	s.whole.records, s.whole.offsets = decisions.Records, offsets
-	s.whole.features = layout.Features(&decisions.Records)
+	s.whole.features = schema.Features(&decisions.Records)
 	scores := s.whole.scoreRecords(actor).Row(0)
-	if layout.Afterstate {
-		weights, _ := layout.Afterstates(&decisions.Records)
+	if schema.Afterstate {
+		weights, _ := schema.Afterstates(&decisions.Records)
 		s.weights = append(s.weights[:0], weights...)
 	}
 
@@ -63,7 +63,7 @@ func (s *shortlist) cut(decisions *features.Batch, actor *mlp.Network, random *R
 		if !fits {
 			pms := end - first - int32(len(s.kept)-from)
 			records := s.chooseActions(s.kept[from:], scores, random)
-			if layout.Afterstate {
+			if schema.Afterstate {
 				records = s.appendPMs(records, first, pms, random)
 			}
 			slices.Sort(records)
@@ -93,7 +93,7 @@ func (s *shortlist) chooseActions(actions []int32, scores []float32, random *Ran
 // records of all its PMs. Of many, it keeps those that the actions change and an even sample of the
 // cluster, whose weights then stand for the whole.
 func (s *shortlist) appendPMs(actions []int32, first, pms int32, random *Random) []int32 {
-	weights, bases := s.whole.layout.Afterstates(&s.whole.records)
+	weights, bases := s.whole.schema.Afterstates(&s.whole.records)
 	records := actions
 	for _, action := range actions {
 		records = append(records, first+int32(bases[action]))
@@ -137,11 +137,11 @@ func (s *shortlist) copyKept(decisions *features.Batch) {
 			to[j] = from[record]
 		}
 	}
-	if !s.whole.layout.Afterstate {
+	if !s.whole.schema.Afterstate {
 		return
 	}
-	_, oldBases := s.whole.layout.Afterstates(&decisions.Records)
-	weights, bases := s.whole.layout.Afterstates(&s.short.Records)
+	_, oldBases := s.whole.schema.Afterstates(&decisions.Records)
+	weights, bases := s.whole.schema.Afterstates(&s.short.Records)
 	for d, end := range s.short.Offsets[1:] {
 		first := s.short.Offsets[d]
 		for j := first; j < end; j++ {

@@ -12,11 +12,11 @@ import (
 // A policy has that step folded into its first layer, so that acting does not pay for it.
 type moments struct{ means, deviations []float64 }
 
-// measure returns the moments of a layout's features on some training episodes of a tidy heuristic.
-func (c *Core) measure(layout *features.Layout) (moments, error) {
+// measure returns the moments of a schema's features on some training episodes of a tidy heuristic.
+func (c *Core) measure(schema *features.Schema) (moments, error) {
 	const episodes, longest, samples = 48, 20_000, 64
-	e, encoder := c.Task.Sim.NewEnv(nil), layout.NewEncoder()
-	sums, squares, n := make([]float64, layout.Inputs), make([]float64, layout.Inputs), 0.0
+	e, encoder := c.Task.Sim.NewEnv(nil), schema.NewEncoder()
+	sums, squares, n := make([]float64, schema.Inputs), make([]float64, schema.Inputs), 0.0
 	for range episodes {
 		o, err := e.Reset(c.Episode(c.random))
 		if err != nil {
@@ -25,7 +25,7 @@ func (c *Core) measure(layout *features.Layout) (moments, error) {
 		stride := 1 + min(e.Remaining(), longest)/samples
 		for step := 0; !e.Done() && step < longest; step++ {
 			if step%stride == 0 {
-				sample := layout.Features(&encoder.Encode([]*env.Observation{o}).Records)
+				sample := schema.Features(&encoder.Encode([]*env.Observation{o}).Records)
 				for i := range sums {
 					for _, x := range sample.Row(i) {
 						sums[i], squares[i] = sums[i]+float64(x), squares[i]+float64(x*x)

@@ -15,7 +15,7 @@ import (
 // Actor acts as a Policy does, on one goroutine. The network's parameters may change between calls,
 // but with local features only between episodes, since scores are kept with the cluster.
 type Actor struct {
-	layout  *features.Layout
+	schema  *features.Schema
 	network *mlp.Network
 	encoder *features.Encoder
 	scratch mlp.Scratch
@@ -28,8 +28,8 @@ type Actor struct {
 }
 
 // NewActor returns an actor.
-func NewActor(layout *features.Layout, network *mlp.Network) *Actor {
-	return &Actor{layout: layout, network: network, encoder: layout.NewEncoder()}
+func NewActor(schema *features.Schema, network *mlp.Network) *Actor {
+	return &Actor{schema: schema, network: network, encoder: schema.NewEncoder()}
 }
 
 // score returns the decisions, and a score for each of their choices.
@@ -39,13 +39,13 @@ func (a *Actor) score(observations []*env.Observation) (*features.Batch, []float
 }
 
 func (a *Actor) scoreBatch(batch *features.Batch) []float32 {
-	a.input = a.layout.Features(&batch.Records)
+	a.input = a.schema.Features(&batch.Records)
 	a.network.Score(&a.output, &a.input, batch.Offsets, &a.scratch)
 	a.scores = slices.Grow(a.scores[:0], len(batch.Actions))[:len(batch.Actions)]
 	switch {
-	case a.layout.Afterstate:
-		a.layout.Changes(a.scores, a.output.Row(0), &batch.Records, batch.Offsets)
-	case a.layout.Flat:
+	case a.schema.Afterstate:
+		a.schema.Changes(a.scores, a.output.Row(0), &batch.Records, batch.Offsets)
+	case a.schema.Flat:
 		kernel.Records(a.scores, &a.output)
 	default:
 		return a.output.Row(0)
@@ -88,7 +88,7 @@ func (a *Actor) PlaceAll(actions []int, observations []*env.Observation) {
 // Scores implements env.Scorer. An action that was not scored gets the score of the one that it is like,
 // or less than all others if it is not on the shortlist.
 func (a *Actor) Scores(dst []float64, o *env.Observation) {
-	if a.layout.Local != nil {
+	if a.schema.Local != nil {
 		a.localScores(dst, o)
 		return
 	}

@@ -47,7 +47,7 @@ func (p *Policy) Encode() []byte {
 func (p *Policy) Digest() string { return fmt.Sprintf("%x", sha256.Sum256(p.file().Encode())) }
 
 func (p *Policy) file() safetensors.File {
-	text, _ := json.Marshal(description{p.Info, p.Layout.Spec, *p.Layout.Graph, p.Network.Widths, p.Network.ModelName()}) // it holds nothing that can fail
+	text, _ := json.Marshal(description{p.Info, p.Schema.Spec, *p.Schema.Graph, p.Network.Widths, p.Network.ModelName()}) // it holds nothing that can fail
 	file := safetensors.File{
 		Metadata: map[string]string{"format": formatName, "version": firstVersion, descriptionKey: string(text)},
 		Tensors:  map[string]safetensors.Tensor{},
@@ -55,7 +55,7 @@ func (p *Policy) file() safetensors.File {
 	for _, t := range weightTensors(p.Network) {
 		file.Tensors[t.name] = safetensors.Floats(t.values, t.shape...)
 	}
-	if local := p.Layout.Local; local != nil {
+	if local := p.Schema.Local; local != nil {
 		file.Metadata["version"] = localVersion
 		if local.Fleet {
 			file.Metadata["version"] = fleetVersion
@@ -121,17 +121,17 @@ func decode(file safetensors.File, fileSize int) (*Policy, error) {
 			return nil, fmt.Errorf("its model of lifetimes: %w", err)
 		}
 	}
-	layout, err := features.Compile(d.Features, &d.Graph)
+	schema, err := features.Compile(d.Features, &d.Graph)
 	if err != nil {
 		return nil, err
 	}
-	network, err := decodeNetwork(file, fileSize, layout, d.Model, d.Widths)
+	network, err := decodeNetwork(file, fileSize, schema, d.Model, d.Widths)
 	if err != nil {
 		return nil, err
 	}
-	p := New(layout, network)
+	p := New(schema, network)
 	p.Info = d.Info
-	if p.Moves, err = decodeMoves(file, layout); err != nil {
+	if p.Moves, err = decodeMoves(file, schema); err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -21,10 +21,10 @@ func checkUsable(t *testing.T, data []byte) {
 	envtest.Must(policy.Decode(p.Encode()))(t)
 	envtest.Must(onnx.Encode(p))(t)
 	layout := env.Uniform(3, 24, 48, 10)
-	if p.Layout.Flat {
-		layout = env.Uniform(p.Layout.PMs, 24, 48, 10)
+	if p.Schema.Flat {
+		layout = env.Uniform(p.Schema.PMs, 24, 48, 10)
 	}
-	layout.Nodes = p.Layout.Nodes
+	layout.Nodes = p.Schema.Nodes
 	c := envtest.Must(env.NewCluster(layout))(t)
 	for _, size := range []trace.Vector{trace.Size(2, 4), trace.Size(8, 16), {}} {
 		o := c.Observe(size)

@@ -48,12 +48,12 @@ func (b *boards) of(s *features.Subject) *board {
 }
 
 // keepsScores reports whether a PM's score holds for as long as that PM stays as it is.
-func (a *Actor) keepsScores() bool { return a.layout.Local != nil && a.network.Model == nil }
+func (a *Actor) keepsScores() bool { return a.schema.Local != nil && a.network.Model == nil }
 
 // placeByKeptScores scores only the PMs that have changed since the last request of the same kind.
 // It decides exactly as scoring them all would.
 func (a *Actor) placeByKeptScores(o *env.Observation) int {
-	c, subject := o.Cluster, a.layout.Local.Newcomer(o)
+	c, subject := o.Cluster, a.schema.Local.Newcomer(o)
 	all := env.Attached(c, a.network, func() *boards { return new(boards) })
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -103,7 +103,7 @@ func (a *Actor) scoreOn(s *features.Subject, pms []int32) (choices []int32, scor
 		return nil, nil
 	}
 	scores = a.scoreBatch(batch)
-	if c := s.Cluster; c.Elastic() && !a.layout.Local.Fleet {
+	if c := s.Cluster; c.Elastic() && !a.schema.Local.Fleet {
 		for j, choice := range batch.Actions {
 			if !c.On(pmOf(c, choice)) {
 				scores[j] -= lastResort
@@ -120,7 +120,7 @@ func (a *Actor) scoreOn(s *features.Subject, pms []int32) (choices []int32, scor
 
 // localScores is Scores for local features. An action has the score of its best card.
 func (a *Actor) localScores(dst []float64, o *env.Observation) {
-	c, subject := o.Cluster, a.layout.Local.Newcomer(o)
+	c, subject := o.Cluster, a.schema.Local.Newcomer(o)
 	a.pms = a.pms[:0]
 	for pm := range c.PMs() {
 		a.pms = append(a.pms, int32(pm))
@@ -142,7 +142,7 @@ func (a *Actor) localScores(dst []float64, o *env.Observation) {
 // the given PMs, with its score. The choice is -1 if the VM fits on none of them. Unlike a newcomer, the
 // VM is judged at its age. It goes on holding its present place, so pms should leave that PM out.
 func (a *Actor) Destination(c *env.Cluster, slot env.Slot, pms []int32) (choice int, score float32) {
-	subject := a.layout.Local.Resident(c, slot)
+	subject := a.schema.Local.Resident(c, slot)
 	choices, scores := a.scoreOn(&subject, pms)
 	choice, score = features.NoAction, float32(math.Inf(-1))
 	for j := range choices {
@@ -163,7 +163,7 @@ func (p *Policy) Destination(c *env.Cluster, slot env.Slot, pms []int32) (choice
 // Watch returns the estimates of lifetimes that the policy keeps with a cluster, or nil if it uses none.
 // They begin at the first call or the first decision, and only VMs that start later are told apart.
 func (p *Policy) Watch(c *env.Cluster) *lifetime.Watcher {
-	if local := p.Layout.Local; local != nil && local.Fleet {
+	if local := p.Schema.Local; local != nil && local.Fleet {
 		return local.Lifetimes.Watch(c)
 	}
 	return nil

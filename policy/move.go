@@ -32,18 +32,18 @@ func (a *Actor) Move(o *env.Observation, d *env.Draft) {
 		env.Drain(a, o, d)
 		return
 	}
-	a.mover.Placer, a.mover.Main = a, a.layout.Local.Main
-	a.mover.Move(o, d, a.layout.Local.Lifetimes.Watch(o.Cluster))
+	a.mover.Placer, a.mover.Main = a, a.schema.Local.Main
+	a.mover.Move(o, d, a.schema.Local.Lifetimes.Watch(o.Cluster))
 }
 
 // decodeMoves returns the weights for moves that a file holds, or nil.
-func decodeMoves(file safetensors.File, layout *features.Layout) (*moves.Weights, error) {
+func decodeMoves(file safetensors.File, schema *features.Schema) (*moves.Weights, error) {
 	tensor, stored := file.Tensors[movesTensor]
 	if !stored {
 		return nil, nil //nolint:nilnil // a policy need not have any
 	}
 	weights := new(moves.Weights)
-	if tensor.CopyFloats(weights[:], len(weights)) != nil || !finite.All(weights[:]) || layout.Local == nil || !layout.Local.Fleet {
+	if tensor.CopyFloats(weights[:], len(weights)) != nil || !finite.All(weights[:]) || schema.Local == nil || !schema.Local.Fleet {
 		return nil, errors.New("its weights for moves are not those of a fleet's policy")
 	}
 	return weights, nil

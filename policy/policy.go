@@ -28,7 +28,7 @@ type Info struct {
 // lowest such action in a tie. Its methods are safe for concurrent use.
 type Policy struct {
 	Info    Info
-	Layout  *features.Layout
+	Schema  *features.Schema
 	Network *mlp.Network
 	Moves   *moves.Weights // nil unless it has learned which VMs to move
 
@@ -36,18 +36,18 @@ type Policy struct {
 }
 
 // New returns the policy of a network, which it keeps.
-func New(layout *features.Layout, network *mlp.Network) *Policy {
-	p := &Policy{Layout: layout, Network: network}
-	p.actors.New = func() any { return NewActor(layout, network) }
+func New(schema *features.Schema, network *mlp.Network) *Policy {
+	p := &Policy{Schema: schema, Network: network}
+	p.actors.New = func() any { return NewActor(schema, network) }
 	return p
 }
 
 // Check reports why the policy cannot play a scenario.
 func (p *Policy) Check(s *env.Scenario) error {
-	if p.Layout.Flat && s.Traits().Grows {
+	if p.Schema.Flat && s.Traits().Grows {
 		return errors.New("a flat network cannot follow a cluster that grows; use a shared one")
 	}
-	return p.Layout.Suits(len(s.Machines), s.Nodes)
+	return p.Schema.Suits(len(s.Machines), s.Nodes)
 }
 
 // Placement is where a VM goes. A split VM takes half of each resource from both nodes of the PM.
@@ -64,7 +64,7 @@ func (p *Policy) Choose(c *env.Cluster, size trace.Vector) (Placement, error) {
 
 // ChooseFor is Choose for a VM with terms, such as a limit on its group: see env.Layout.RequestWith.
 func (p *Policy) ChooseFor(c *env.Cluster, r *env.Request) (Placement, error) {
-	if err := p.Layout.Suits(c.PMs(), c.Nodes()); err != nil {
+	if err := p.Schema.Suits(c.PMs(), c.Nodes()); err != nil {
 		return Placement{}, fmt.Errorf("the policy does not suit the cluster: %w", err)
 	}
 	if !r.Size.Holds(&trace.Vector{}) {

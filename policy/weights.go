@@ -36,10 +36,10 @@ func weightTensors(n *mlp.Network) (tensors []weightTensor) {
 }
 
 // decodeNetwork reads the network that a file describes. model is "" for a fully connected one.
-func decodeNetwork(file safetensors.File, fileSize int, layout *features.Layout, model string, widths []int) (*mlp.Network, error) {
+func decodeNetwork(file safetensors.File, fileSize int, schema *features.Schema, model string, widths []int) (*mlp.Network, error) {
 	mismatch := errors.New("its layers do not match its features or its size")
-	if len(widths) < 2 || widths[0] != layout.Inputs || widths[len(widths)-1] != layout.Outputs ||
-		slices.Min(widths) < 1 || slices.Max(widths) > fileSize || model != "" && layout.Flat {
+	if len(widths) < 2 || widths[0] != schema.Inputs || widths[len(widths)-1] != schema.Outputs ||
+		slices.Min(widths) < 1 || slices.Max(widths) > fileSize || model != "" && schema.Flat {
 		return nil, mismatch
 	}
 	network := &mlp.Network{Widths: widths, Model: mlp.Lookup(model)}

@@ -27,8 +27,8 @@ func newChooser(p env.Policy) (*chooser, error) {
 	c := &chooser{policy: p, nodes: 1, suits: func(int, int) error { return nil }}
 	hosts := 2
 	if trained, is := p.(*policy.Policy); is {
-		c.nodes, c.suits = trained.Layout.Nodes, trained.Layout.Suits
-		hosts = max(hosts, trained.Layout.PMs)
+		c.nodes, c.suits = trained.Schema.Nodes, trained.Schema.Suits
+		hosts = max(hosts, trained.Schema.PMs)
 	}
 	machines, offered := make([]env.Machine, hosts), make([]bool, hosts)
 	for pm := range machines {

@@ -62,7 +62,7 @@ type tester struct {
 
 // NewLearner implements agents.Settings.
 func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
-	core, err := agents.NewCore(task, s.Common, task.Init != nil && task.Init.Layout.Afterstate)
+	core, err := agents.NewCore(task, s.Common, task.Init != nil && task.Init.Schema.Afterstate)
 	if err != nil {
 		return nil, err
 	}

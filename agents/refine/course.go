@@ -39,8 +39,8 @@ type course struct {
 	classes []lifetime.Class // what it makes of each VM at its arrival, in the trace as it stands
 }
 
-func newCourse(sim *env.Simulator, layout *features.Layout) *course {
-	c := &course{sim: sim, known: sim.Known().End, model: layout.Local.Lifetimes}
+func newCourse(sim *env.Simulator, schema *features.Schema) *course {
+	c := &course{sim: sim, known: sim.Known().End, model: schema.Local.Lifetimes}
 	c.batches = lifetime.Batches(sim.Trace, c.known)
 	if c.model != nil {
 		c.classes = c.model.Classify(sim.Trace, c.known)

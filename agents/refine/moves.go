@@ -32,8 +32,8 @@ func (l *learner) withMoves(placings ...[]float32) (starts [][]float32) {
 
 // split parts what withMoves has joined. A fleet's policy that learns no moves keeps the first ones.
 func (l *learner) split(weights []float32) (placing []float32, moving *moves.Weights) {
-	placing, learned := weights[:l.layout.Inputs], weights[l.layout.Inputs:]
-	if l.layout.Local.Fleet {
+	placing, learned := weights[:l.schema.Inputs], weights[l.schema.Inputs:]
+	if l.schema.Local.Fleet {
 		moving = new(l.firstMoves()[0])
 		copy(moving[:], learned)
 	}
@@ -42,5 +42,5 @@ func (l *learner) split(weights []float32) (placing []float32, moving *moves.Wei
 
 func (l *learner) actor(weights []float32) *policy.Actor {
 	placing, moving := l.split(weights)
-	return policy.NewActor(l.layout, network(placing)).MoveBy(moving)
+	return policy.NewActor(l.schema, network(placing)).MoveBy(moving)
 }

@@ -47,7 +47,7 @@ func (s *Settings) Validate() error {
 type learner struct {
 	settings Settings
 	task     agents.Task
-	layout   *features.Layout
+	schema   *features.Schema
 	course   *course
 
 	weights    []float32 // of the features in the score, and then those for moves if there is a budget
@@ -80,14 +80,14 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 
 // beginWithRule takes the rule that does best on the training and validation splits.
 func (l *learner) beginWithRule() (err error) {
-	if l.layout = l.task.Features; l.layout == nil {
+	if l.schema = l.task.Features; l.schema == nil {
 		spec := features.NewLocalSpec(l.task.Sim, l.settings.Without)
-		if l.layout, err = l.task.Compile(spec, l.settings.ExtraFeatures); err != nil {
+		if l.schema, err = l.task.Compile(spec, l.settings.ExtraFeatures); err != nil {
 			return err
 		}
 	}
-	l.course = newCourse(l.task.Sim, l.layout)
-	rules := l.withMoves(startingRules(&l.layout.Spec, l.layout.Inputs)...)
+	l.course = newCourse(l.task.Sim, l.schema)
+	rules := l.withMoves(startingRules(&l.schema.Spec, l.schema.Inputs)...)
 	losses, _, err := l.judge(l.course.trial(), rules)
 	if err != nil {
 		return err
@@ -98,11 +98,11 @@ func (l *learner) beginWithRule() (err error) {
 
 func (l *learner) beginWithPolicy() error {
 	init := l.task.Init
-	if init.Layout.Local == nil || len(init.Network.Widths) != 2 {
+	if init.Schema.Local == nil || len(init.Network.Widths) != 2 {
 		return errors.New("it can continue only from a policy of its own")
 	}
 	weights, _ := init.Network.Layer(0)
-	l.layout, l.weights, l.course = init.Layout, l.withMoves(weights)[0], newCourse(l.task.Sim, init.Layout)
+	l.schema, l.weights, l.course = init.Schema, l.withMoves(weights)[0], newCourse(l.task.Sim, init.Schema)
 	return nil
 }
 
@@ -173,7 +173,7 @@ func merit(losses []float64, loss float64) float32 {
 
 func (l *learner) Policy() *policy.Policy {
 	placing, moving := l.split(l.weights)
-	p := policy.New(l.layout, network(placing))
+	p := policy.New(l.schema, network(placing))
 	p.Moves = moving
 	return p
 }

@@ -88,10 +88,10 @@ func TestTrainingReadsNothingOfTheTestSplit(t *testing.T) {
 
 func TestEveryFamilyCanBeLeftOut(t *testing.T) {
 	sim := policytest.Constrained(t, 1, true)
-	all := train(t, settings(), agents.Task{Sim: sim}).Layout.Terms()
+	all := train(t, settings(), agents.Task{Sim: sim}).Schema.Terms()
 	for _, family := range features.Families() {
 		want := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return strings.HasPrefix(name, family+"/") })
-		if got := train(t, settings(family), agents.Task{Sim: sim}).Layout; !slices.Equal(got.Terms(), want) || got.Inputs != len(want) || len(want) == len(all) {
+		if got := train(t, settings(family), agents.Task{Sim: sim}).Schema; !slices.Equal(got.Terms(), want) || got.Inputs != len(want) || len(want) == len(all) {
 			t.Errorf("without %s the features are %v", family, got.Terms())
 		}
 	}

@@ -88,7 +88,7 @@ func (q *questions) plan(ctx context.Context, sim *env.Simulator, suite evaluati
 	trained := false
 	for _, n := range named {
 		if p, is := n.Policy.(*policy.Policy); is {
-			if trained = true; p.Layout.Flat {
+			if trained = true; p.Schema.Flat {
 				return nil, fmt.Errorf("%s: a flat network runs on one number of PMs only; train a shared one", n.Name)
 			}
 		}

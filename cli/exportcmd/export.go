@@ -50,10 +50,10 @@ func export(console cli.Console, source, out string) error {
 		return err
 	}
 	pms := "any number of"
-	if p.Layout.Flat {
-		pms = fmt.Sprint(p.Layout.PMs)
+	if p.Schema.Flat {
+		pms = fmt.Sprint(p.Schema.PMs)
 	}
-	fmt.Fprintf(console.Err, "wrote %s, for %s %d-node PMs; its columns are %s\n", out, pms, p.Layout.Nodes, strings.Join(onnx.Columns(p), ", "))
+	fmt.Fprintf(console.Err, "wrote %s, for %s %d-node PMs; its columns are %s\n", out, pms, p.Schema.Nodes, strings.Join(onnx.Columns(p), ", "))
 	if p.Info.Synthetic {
 		console.Warn("this policy was trained on the synthetic trace")
 	}

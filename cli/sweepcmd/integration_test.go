@@ -25,7 +25,7 @@ const (
 // save writes a sweep or a benchmark beside a trace made from seed, and returns its file.
 func save(t *testing.T, seed uint64, text string) string {
 	var requests strings.Builder
-	if err := trace.Synthesize(seed, 20_000).Write(&requests, trace.RowLayout); err != nil {
+	if err := trace.Synthesize(seed, 20_000).Write(&requests, trace.RowForm); err != nil {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()

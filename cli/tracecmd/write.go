@@ -69,7 +69,7 @@ type output struct {
 func outputFlags(flags *flag.FlagSet) *output {
 	o := new(output)
 	flags.StringVar(&o.path, "out", "", "the `file` to write, gzipped if it ends in .gz (default standard output)")
-	flags.StringVar(&o.layout, "layout", string(trace.RowLayout), "the `layout`: rows (one for each VM) or events")
+	flags.StringVar(&o.layout, "layout", string(trace.RowForm), "the `layout`: rows (one for each VM) or events")
 	flags.BoolVar(&o.force, "force", false, "replace the file if it exists")
 	return o
 }
@@ -78,9 +78,9 @@ func (o *output) file() cli.Output { return cli.Output{Flag: "out", Path: o.path
 
 // write checks the flags before it spends time on build.
 func (o *output) write(console cli.Console, build func() (*trace.Trace, error)) error {
-	layout := trace.Layout(o.layout)
-	if layout != trace.RowLayout && layout != trace.EventLayout {
-		return settings.Unknown("layout", o.layout, []string{string(trace.RowLayout), string(trace.EventLayout)})
+	form := trace.Form(o.layout)
+	if form != trace.RowForm && form != trace.EventForm {
+		return settings.Unknown("layout", o.layout, []string{string(trace.RowForm), string(trace.EventForm)})
 	}
 	if info, err := os.Stat(o.path); err == nil && info.Mode().IsRegular() && !o.force {
 		return fmt.Errorf("%s exists; -force replaces it", o.path)
@@ -89,16 +89,16 @@ func (o *output) write(console cli.Console, build func() (*trace.Trace, error)) 
 	if err != nil {
 		return err
 	}
-	console.Warn(t.Losses(layout)...)
+	console.Warn(t.Losses(form)...)
 	if o.path == "" {
-		return t.Write(console.Out, layout)
+		return t.Write(console.Out, form)
 	}
 	return atomicfile.Stream(o.path, func(w io.Writer) error {
 		if !strings.HasSuffix(o.path, ".gz") {
-			return t.Write(w, layout)
+			return t.Write(w, form)
 		}
 		zipped := gzip.NewWriter(w)
-		if err := t.Write(zipped, layout); err != nil {
+		if err := t.Write(zipped, form); err != nil {
 			return err
 		}
 		return zipped.Close()

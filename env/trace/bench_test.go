@@ -9,10 +9,10 @@ import (
 
 // BenchmarkRead times all of Read on a synthetic file of about 250,000 and 10 million rows.
 func BenchmarkRead(b *testing.B) {
-	for _, layout := range []Layout{RowLayout, EventLayout} {
+	for _, form := range []Form{RowForm, EventForm} {
 		for _, rows := range []int{250_000, 10_000_000} {
-			b.Run(fmt.Sprintf("%s/%d", layout, rows), func(b *testing.B) {
-				path, rows := writeSample(b, layout, rows)
+			b.Run(fmt.Sprintf("%s/%d", form, rows), func(b *testing.B) {
+				path, rows := writeSample(b, form, rows)
 				b.ReportAllocs()
 				for b.Loop() {
 					if _, err := Read(path, Options{}); err != nil {
@@ -26,9 +26,9 @@ func BenchmarkRead(b *testing.B) {
 }
 
 // writeSample writes a file of about the given length, and returns its path and true length.
-func writeSample(b *testing.B, layout Layout, rows int) (string, int) {
+func writeSample(b *testing.B, form Form, rows int) (string, int) {
 	var tr *Trace
-	if layout == RowLayout {
+	if form == RowForm {
 		tr = Synthesize(1, rows)
 	} else {
 		tr = Synthesize(1, rows*52/100)
@@ -38,7 +38,7 @@ func writeSample(b *testing.B, layout Layout, rows int) (string, int) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	if err := tr.Write(file, layout); err != nil {
+	if err := tr.Write(file, form); err != nil {
 		b.Fatal(err)
 	}
 	if err := file.Close(); err != nil {

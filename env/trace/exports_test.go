@@ -61,7 +61,7 @@ var exports = []struct{ name, file, section, want string }{
 func TestExportsGiveTheRightRequests(t *testing.T) {
 	for _, c := range exports {
 		t.Run(c.name, func(t *testing.T) {
-			_, rows, _ := strings.Cut(written(t, parse(t, c.file, mapped(c.section)), RowLayout), "\n")
+			_, rows, _ := strings.Cut(written(t, parse(t, c.file, mapped(c.section)), RowForm), "\n")
 			if got := strings.ReplaceAll(strings.TrimSpace(rows), "\n", ";"); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}

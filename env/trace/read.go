@@ -12,7 +12,7 @@ import (
 	"github.com/vmsched/vmsched/internal/sheet"
 )
 
-// Read reads a trace in either Layout, or an inventory with no times. The trace is named after the
+// Read reads a trace in either Form, or an inventory with no times. The trace is named after the
 // file, and its Notes tell of whatever was skipped or reinterpreted.
 func Read(path string, opts Options) (*Trace, error) {
 	return ReadContext(context.Background(), path, opts)
@@ -31,7 +31,7 @@ func ReadContext(ctx context.Context, path string, opts Options) (*Trace, error)
 // alreadyRunning stands for the arrival of a VM with no creation time, until the start of the trace is known.
 const alreadyRunning = -Never / 2
 
-// reader holds what both layouts need while a file is read.
+// reader holds what both forms need while a file is read.
 type reader struct {
 	*Table
 	time, lifetime, release TimeColumn

@@ -199,9 +199,9 @@ func FuzzRead(f *testing.F) {
 		if !tr.consistent() {
 			t.Fatal("the trace is inconsistent")
 		}
-		for _, layout := range []Layout{RowLayout, EventLayout} {
-			if back := rewritten(t, tr, layout); tr.Losses(layout) == nil && (back.Digest() != tr.Digest() || story(back) != story(tr)) {
-				t.Errorf("%s: %q came back as %q", layout, story(tr), story(back))
+		for _, form := range []Form{RowForm, EventForm} {
+			if back := rewritten(t, tr, form); tr.Losses(form) == nil && (back.Digest() != tr.Digest() || story(back) != story(tr)) {
+				t.Errorf("%s: %q came back as %q", form, story(tr), story(back))
 			}
 		}
 	})

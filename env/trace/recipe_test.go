@@ -62,11 +62,11 @@ func TestTermsAndExtrasSurviveWritingOverlayingAndRemixing(t *testing.T) {
 	overlaid, _ := tr.Overlay(2)
 	remixed, _ := tr.Remix(1, 300)
 	derived := []*Trace{overlaid, remixed}
-	for _, layout := range []Layout{RowLayout, EventLayout} {
-		back := parse(t, written(t, tr, layout), mapped("extra: {idle: , kind: }"))
+	for _, form := range []Form{RowForm, EventForm} {
+		back := parse(t, written(t, tr, form), mapped("extra: {idle: , kind: }"))
 		derived = append(derived, back)
 		if back.Digest() != tr.Digest() {
-			t.Errorf("%s: the digest changed", layout)
+			t.Errorf("%s: the digest changed", form)
 		}
 	}
 	for _, d := range derived {

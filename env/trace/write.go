@@ -11,26 +11,26 @@ import (
 	"github.com/vmsched/vmsched/internal/sheet"
 )
 
-// Layout is a way to lay a trace out in a CSV file.
-type Layout string
+// Form is one of the two ways to write a trace as CSV. The flag -layout chooses it.
+type Form string
 
 const (
-	// RowLayout has a row for each VM: vmid,cpu,mem,at,lt. It orders an instant's events as New does.
-	RowLayout Layout = "rows"
-	// EventLayout has a row for each creation and deletion: vmid,cpu,memory,time,type.
-	EventLayout Layout = "events"
+	// RowForm has a row for each VM: vmid,cpu,mem,at,lt. It orders an instant's events as New does.
+	RowForm Form = "rows"
+	// EventForm has a row for each creation and deletion: vmid,cpu,memory,time,type.
+	EventForm Form = "events"
 )
 
-var layoutHeaders = map[Layout][]string{
-	RowLayout:   {"vmid", "cpu", "mem", "at", "lt"},
-	EventLayout: {"vmid", "cpu", "memory", "time", "type"},
+var formHeaders = map[Form][]string{
+	RowForm:   {"vmid", "cpu", "mem", "at", "lt"},
+	EventForm: {"vmid", "cpu", "memory", "time", "type"},
 }
 
 // Write writes t as CSV, from which Read gets the same VMs back. Losses tells what else it drops.
-func (t *Trace) Write(w io.Writer, layout Layout) error {
-	header, known := layoutHeaders[layout]
+func (t *Trace) Write(w io.Writer, form Form) error {
+	header, known := formHeaders[form]
 	if !known {
-		return fmt.Errorf("unknown layout %q; it must be %s or %s", layout, RowLayout, EventLayout)
+		return fmt.Errorf("unknown layout %q; it must be %s or %s", form, RowForm, EventForm)
 	}
 	sizeNames, sizes := t.sizeCells()
 	termNames, terms := t.termCells()
@@ -44,7 +44,7 @@ func (t *Trace) Write(w io.Writer, layout Layout) error {
 		record = append(append(record, size[Mem+1:]...), terms[vm.Terms]...)
 		err = out.Write(record)
 	}
-	if layout == RowLayout {
+	if form == RowForm {
 		for i := 0; i < len(t.VMs) && err == nil; i++ {
 			vm, lifetime := &t.VMs[i], ""
 			if vm.Release != Never {
@@ -71,18 +71,18 @@ func (t *Trace) Write(w io.Writer, layout Layout) error {
 	return out.Error()
 }
 
-// Losses tells what a file in the given layout cannot keep of t.
-func (t *Trace) Losses(layout Layout) (losses []string) {
+// Losses tells what a file in the given form cannot keep of t.
+func (t *Trace) Losses(form Form) (losses []string) {
 	if t.splits != (Splits{}) && t.splits != (&Trace{VMs: t.VMs}).Splits() {
 		losses = append(losses, "the file does not keep the boundaries of the overlaid splits")
 	}
 	if len(t.Extras) > 0 {
 		losses = append(losses, "extra resources are read back only where trace.extra names them: "+strings.Join(t.Extras, ", "))
 	}
-	if layout == EventLayout && !t.idsPair() {
+	if form == EventForm && !t.idsPair() {
 		losses = append(losses, "the ids do not tell running VMs apart, so the file has the VMs' numbers in their place")
 	}
-	if layout == RowLayout {
+	if form == RowForm {
 		reordered := Trace{VMs: slices.Clone(t.VMs)}
 		reordered.orderReleases()
 		if !slices.Equal(reordered.VMs, t.VMs) || !slices.Equal(reordered.Releases, t.Releases) {

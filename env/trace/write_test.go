@@ -6,30 +6,30 @@ import (
 	"testing"
 )
 
-func written(t *testing.T, tr *Trace, layout Layout) string {
+func written(t *testing.T, tr *Trace, form Form) string {
 	t.Helper()
 	var out strings.Builder
-	if err := tr.Write(&out, layout); err != nil {
+	if err := tr.Write(&out, form); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
 }
 
-func rewritten(t *testing.T, tr *Trace, layout Layout) *Trace {
+func rewritten(t *testing.T, tr *Trace, form Form) *Trace {
 	t.Helper()
-	return parse(t, written(t, tr, layout), mapped("{cpu: {per: 1}, mem: {per: 1}, time_unit: 1}"))
+	return parse(t, written(t, tr, form), mapped("{cpu: {per: 1}, mem: {per: 1}, time_unit: 1}"))
 }
 
-func TestBothLayoutsGiveBackTheSameTrace(t *testing.T) {
+func TestBothFormsGiveBackTheSameTrace(t *testing.T) {
 	fine := New("fine", []Request{
 		{Vector{2, Unit / 1024, Unit * 46 / 100, 999_999*Unit + 2}, 1, maxTime - 2, Terms{}},
 		{Size(1, 1.234), 4e9*Second + 1, Never, Terms{}},
 	})
 	for _, tr := range []*Trace{Synthesize(1, 5000), fine} {
-		for _, layout := range []Layout{RowLayout, EventLayout} {
-			back := rewritten(t, tr, layout)
-			if back.Digest() != tr.Digest() || story(back) != story(tr) || back.Synthetic != tr.Synthetic || back.Notes != nil || tr.Losses(layout) != nil {
-				t.Errorf("%s changed as %s; notes %q, losses %q", tr.Name, layout, back.Notes, tr.Losses(layout))
+		for _, form := range []Form{RowForm, EventForm} {
+			back := rewritten(t, tr, form)
+			if back.Digest() != tr.Digest() || story(back) != story(tr) || back.Synthetic != tr.Synthetic || back.Notes != nil || tr.Losses(form) != nil {
+				t.Errorf("%s changed as %s; notes %q, losses %q", tr.Name, form, back.Notes, tr.Losses(form))
 			}
 		}
 	}
@@ -37,22 +37,22 @@ func TestBothLayoutsGiveBackTheSameTrace(t *testing.T) {
 
 func TestIDsNeverBecomeFormulas(t *testing.T) {
 	tr := parse(t, rowHeader+"\"=SUM(1,2)\",1,2,0,\n", Options{})
-	if got := written(t, tr, RowLayout); got != rowHeader+"\"'=SUM(1,2)\",1,2,0,\n" {
+	if got := written(t, tr, RowForm); got != rowHeader+"\"'=SUM(1,2)\",1,2,0,\n" {
 		t.Errorf("wrote %q", got)
 	}
-	if got := rewritten(t, tr, EventLayout).ID(0); got != "=SUM(1,2)" {
+	if got := rewritten(t, tr, EventForm).ID(0); got != "=SUM(1,2)" {
 		t.Errorf("the id came back as %q", got)
 	}
 }
 
-func TestWhatALayoutCannotKeepIsTold(t *testing.T) {
+func TestWhatAFormCannotKeepIsTold(t *testing.T) {
 	ordered := parse(t, eventHeader+"a,1,1,0,0\nb,1,1,5,0\na,1,1,5,1\n", Options{})
-	if len(ordered.Losses(RowLayout)) != 1 || ordered.Losses(EventLayout) != nil {
-		t.Errorf("order within an instant: %q, %q", ordered.Losses(RowLayout), ordered.Losses(EventLayout))
+	if len(ordered.Losses(RowForm)) != 1 || ordered.Losses(EventForm) != nil {
+		t.Errorf("order within an instant: %q, %q", ordered.Losses(RowForm), ordered.Losses(EventForm))
 	}
 	shared := parse(t, rowHeader+"a,1,1,0,5\na,1,1,1,1\n", Options{})
-	if len(shared.Losses(EventLayout)) != 1 || rewritten(t, shared, EventLayout).Digest() != shared.Digest() {
-		t.Errorf("shared ids: %q", shared.Losses(EventLayout))
+	if len(shared.Losses(EventForm)) != 1 || rewritten(t, shared, EventForm).Digest() != shared.Digest() {
+		t.Errorf("shared ids: %q", shared.Losses(EventForm))
 	}
 }
 

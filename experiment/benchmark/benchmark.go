@@ -22,7 +22,7 @@ type Options struct {
 }
 
 type benchmark struct {
-	*jobs.Batch
+	*jobs.Campaign
 	options Options
 	spec    *Spec
 }
@@ -31,7 +31,7 @@ type benchmark struct {
 // the results of the others with a [jobs.Failures].
 func Run(ctx context.Context, options Options) (*Results, error) {
 	ctx = progress.To(ctx, options.Log)
-	b := &benchmark{Batch: jobs.NewBatch(options.Options), options: options}
+	b := &benchmark{Campaign: jobs.NewCampaign(options.Options), options: options}
 	defer b.Close()
 	comparisons, err := b.planAll(ctx)
 	if err != nil {

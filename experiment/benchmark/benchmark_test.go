@@ -147,7 +147,7 @@ func TestMistakesShowBeforeAnyTraining(t *testing.T) {
 func TestBuiltInBenchmarksPlan(t *testing.T) {
 	for _, name := range []string{"benchmark", "benchmark-quick"} {
 		registry := experiment.Builtin()
-		b := &benchmark{Batch: jobs.NewBatch(jobs.Options{Registry: registry, Log: io.Discard})}
+		b := &benchmark{Campaign: jobs.NewCampaign(jobs.Options{Registry: registry, Log: io.Discard})}
 		b.spec = envtest.Must(readSpec(name, registry.Algorithms))(t)
 		for _, scenario := range b.spec.Scenarios {
 			if c := envtest.Must(b.plan(scenario))(t); len(c.trainees) < 5 {
@@ -194,7 +194,7 @@ func TestCurvesShowTheBestRuleThoughItCameAfterTraining(t *testing.T) {
 
 func TestEachScenarioHasItsOwnTraceNodesAndWarnings(t *testing.T) {
 	var requests strings.Builder
-	envtest.Must(0, trace.Synthesize(3, 1000).Write(&requests, trace.RowLayout))(t)
+	envtest.Must(0, trace.Synthesize(3, 1000).Write(&requests, trace.RowForm))(t)
 	o := options(t, `
 seeds: 1
 heuristics: first-fit

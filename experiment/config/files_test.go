@@ -163,7 +163,7 @@ func TestAzuresStateReadsWhole(t *testing.T) {
 func rowsOf(t *testing.T, c *config.Config) string {
 	t.Helper()
 	var out strings.Builder
-	if err := envtest.Must(c.Trace.Read())(t).Write(&out, trace.RowLayout); err != nil {
+	if err := envtest.Must(c.Trace.Read())(t).Write(&out, trace.RowForm); err != nil {
 		t.Fatal(err)
 	}
 	return strings.Join(strings.Fields(out.String())[1:], ";")

@@ -36,7 +36,7 @@ type View struct {
 	size     int // of an observation
 	nearest  bool
 	parts    []part           // of a raw observation
-	features *features.Layout // nil if observations are raw
+	features *features.Schema // nil if observations are raw
 }
 
 // NewView returns a view of the config's simulator. Its features are those of the config's learner.
@@ -101,16 +101,16 @@ func roomForPMs(sim *env.Simulator, wanted int) (int, error) {
 	return 2 * needed, nil
 }
 
-func learnersFeatures(sim *env.Simulator, c *config.Config) (*features.Layout, error) {
+func learnersFeatures(sim *env.Simulator, c *config.Config) (*features.Schema, error) {
 	learner, err := c.Agent.Settings.NewLearner(agents.Task{Sim: sim, Seed: c.Train.Seed, Steps: c.Train.Steps})
 	if err != nil {
 		return nil, err
 	}
-	layout := learner.Policy().Layout
-	if layout.Flat || layout.Afterstate {
+	schema := learner.Policy().Schema
+	if schema.Flat || schema.Afterstate {
 		return nil, errors.New("the config's agent reads no features by action; choose one that does, such as ppo with a shared network")
 	}
-	return layout, nil
+	return schema, nil
 }
 
 // spaces describes a view to the client.

@@ -12,7 +12,7 @@ import (
 )
 
 type sweep struct {
-	*jobs.Batch
+	*jobs.Campaign
 	spec        *Spec
 	comparisons []*comparison
 	names       jobs.Names // of the comparisons
@@ -22,7 +22,7 @@ type sweep struct {
 // the results of the others with a [jobs.Failures].
 func Run(ctx context.Context, options jobs.Options) (*Results, error) {
 	ctx = progress.To(ctx, options.Log)
-	s := &sweep{Batch: jobs.NewBatch(options)}
+	s := &sweep{Campaign: jobs.NewCampaign(options)}
 	defer s.Close()
 	var err error
 	if s.spec, err = readSpec(s.File); err != nil {

@@ -133,7 +133,7 @@ func (r *run) restoreLearner(exported []byte, state *archive) error {
 	if err != nil {
 		return err
 	}
-	r.task.Features, r.learner = p.Layout, nil
+	r.task.Features, r.learner = p.Schema, nil
 	if err := r.setLearner(); err != nil {
 		return err
 	}

@@ -59,8 +59,8 @@ func Task(t *testing.T, afterstate bool) agents.Task {
 		graph.Nodes = append(graph.Nodes, features.Node{Kind: features.Placing}, features.Node{Kind: features.Operation, Op: kernel.Mul, A: 3, B: 4})
 		graph.Outputs[1] = 5
 	}
-	layout := envtest.Must(features.Compile(features.NewSpec(sim, false, afterstate, 0), graph))(t)
-	return agents.Task{Sim: sim, Steps: 1e9, Features: layout}
+	schema := envtest.Must(features.Compile(features.NewSpec(sim, false, afterstate, 0), graph))(t)
+	return agents.Task{Sim: sim, Steps: 1e9, Features: schema}
 }
 
 // Begin makes the only environment play an episode.

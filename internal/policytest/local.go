@@ -38,10 +38,10 @@ func Constrained(t testing.TB, seed uint64, fleet bool) *env.Simulator {
 // UntrainedLocal returns a policy of local features with random weights, which is loath to switch a PM on.
 func UntrainedLocal(t testing.TB, sim *env.Simulator) *policy.Policy {
 	t.Helper()
-	layout := envtest.Must(features.Compile(features.NewLocalSpec(sim, nil), nil))(t)
-	network := mlp.New([]int{layout.Inputs, 1}, 1, rand.New(rand.NewPCG(1, 2)))
+	schema := envtest.Must(features.Compile(features.NewLocalSpec(sim, nil), nil))(t)
+	network := mlp.New([]int{schema.Inputs, 1}, 1, rand.New(rand.NewPCG(1, 2)))
 	network.Params[0] = -2
-	return policy.New(layout, network)
+	return policy.New(schema, network)
 }
 
 // EachLocal runs a test on fleets and packings of one and of two NUMA nodes a PM.

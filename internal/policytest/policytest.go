@@ -36,9 +36,9 @@ func Untrained(t testing.TB, sim *env.Simulator, kind Kind) *policy.Policy {
 	t.Helper()
 	spec := features.NewSpec(sim, kind.Flat, kind.Afterstate, 3)
 	spec.Scarcity = true
-	layout := envtest.Must(features.Compile(spec, nil))(t)
+	schema := envtest.Must(features.Compile(spec, nil))(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	network := mlp.New([]int{layout.Inputs, 12, 8, layout.Outputs}, 1, random)
+	network := mlp.New([]int{schema.Inputs, 12, 8, schema.Outputs}, 1, random)
 	if kind.Model != nil {
 		network.Model = kind.Model
 		network.Params = make([]float32, envtest.Must(network.Size())(t))
@@ -47,7 +47,7 @@ func Untrained(t testing.TB, sim *env.Simulator, kind Kind) *policy.Policy {
 	for i := range network.Params {
 		network.Params[i] += 0.1 * random.Float32()
 	}
-	return policy.New(layout, network)
+	return policy.New(schema, network)
 }
 
 // Uniform returns the recovering scenario on a short synthetic trace, with pms PMs.

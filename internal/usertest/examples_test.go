@@ -122,7 +122,7 @@ func TestExampleFeatureGivesAnOrdinaryPolicy(t *testing.T) {
 	for i, extra := range []string{"[]", "exact-fit"} {
 		out := filepath.Join(dir, fmt.Sprint("run", i))
 		train("-agent ppo -set train.steps=20000 -set agent.extra_features=" + extra + " -out " + out + brief)
-		inputs[i] = envtest.Must(policy.Load(experiment.PolicyPath(out)))(t).Layout.Inputs
+		inputs[i] = envtest.Must(policy.Load(experiment.PolicyPath(out)))(t).Schema.Inputs
 	}
 	if inputs[1] != inputs[0]+1 {
 		t.Errorf("the networks have %v inputs", inputs)

@@ -23,7 +23,7 @@ type Batch struct {
 
 // Encoder encodes observations. It belongs to one goroutine and reuses its memory.
 type Encoder struct {
-	layout             *Layout
+	schema             *Schema
 	batch              Batch
 	features, measures machine
 
@@ -41,21 +41,21 @@ type Encoder struct {
 }
 
 // NewEncoder returns an encoder.
-func (l *Layout) NewEncoder() *Encoder {
-	return &Encoder{layout: l, features: machine{program: l.features}, measures: machine{program: l.measures}}
+func (s *Schema) NewEncoder() *Encoder {
+	return &Encoder{schema: s, features: machine{program: s.features}, measures: machine{program: s.measures}}
 }
 
 // Encode returns the decisions for observations that suit the spec. They hold until the next call.
 func (e *Encoder) Encode(observations []*env.Observation) *Batch {
-	l, b := e.layout, &e.batch
+	schema, b := e.schema, &e.batch
 	e.begin()
 	for d, o := range observations {
 		switch {
-		case l.Local != nil:
+		case schema.Local != nil:
 			e.addEveryPM(int32(d), o)
-		case !l.Flat:
+		case !schema.Flat:
 			e.addShared(int32(d), o)
-		case l.Afterstate:
+		case schema.Afterstate:
 			e.addFlatAfterstates(o)
 		default:
 			e.addFlat(o)
@@ -75,19 +75,19 @@ func (e *Encoder) begin() {
 
 // finish computes the features from the raw inputs.
 func (e *Encoder) finish() *Batch {
-	l, b := e.layout, &e.batch
-	if l.totals > 0 {
+	schema, b := e.schema, &e.batch
+	if schema.totals > 0 {
 		e.sumOverPMs()
 	}
 	e.features.prepare(len(e.decisionPicks))
-	if !l.Flat {
-		e.features.load(l.Width, e.nodes, l.nodeWidth, e.nodePicks)
+	if !schema.Flat {
+		e.features.load(schema.Width, e.nodes, schema.nodeWidth, e.nodePicks)
 	}
-	e.features.load(l.Width+l.nodeWidth, e.decisions, l.decisionWidth, e.decisionPicks)
-	b.Records = rowsOf(&e.features.matrix, 0, l.Width)
-	if l.Afterstate {
+	e.features.load(schema.Width+schema.nodeWidth, e.decisions, schema.decisionWidth, e.decisionPicks)
+	b.Records = rowsOf(&e.features.matrix, 0, schema.Width)
+	if schema.Afterstate {
 		e.markAfterstates()
-	} else if l.Flat {
+	} else if schema.Flat {
 		e.markLegal()
 	}
 	e.features.run()
@@ -105,8 +105,8 @@ func extend[T any](records *[]T, width int) []T {
 
 // addDecision starts a record of a decision's raw inputs, and returns the part that is left to fill.
 func (e *Encoder) addDecision(o *env.Observation, seen pool) []float32 {
-	record := extend(&e.decisions, e.layout.decisionWidth)
-	for _, r := range e.layout.Resources {
+	record := extend(&e.decisions, e.schema.decisionWidth)
+	for _, r := range e.schema.Resources {
 		record[2], record[1], record[0] = amount(seen.capacity[r]), amount(seen.free[r]), amount(o.Request.PerNode[r])
 		record = record[3:]
 	}
@@ -124,7 +124,7 @@ func distinctActions(o *env.Observation, first int) (node0, node1 bool) {
 }
 
 func (e *Encoder) addShared(decision int32, o *env.Observation) {
-	l, c := e.layout, o.Cluster
+	schema, c := e.schema, o.Cluster
 	from, seen := len(e.distinct), wholePool(c)
 	if c.Elastic() {
 		seen = e.addShortlist(o)
@@ -137,14 +137,14 @@ func (e *Encoder) addShared(decision int32, o *env.Observation) {
 		// Each PM has two records, one as seen from each node.
 		pick, first := int32(2*len(e.pmPicks)), int(alike.PM)*c.Nodes()
 		e.pmPicks = append(e.pmPicks, pick)
-		record := extend(&e.nodes, 2*l.nodeWidth)
-		own, sibling, capacity, mirror := c.Free(first), c.Free(c.Sibling(first)), c.Capacity(int(alike.PM)), record[l.nodeWidth:]
-		for i, r := range l.Resources {
+		record := extend(&e.nodes, 2*schema.nodeWidth)
+		own, sibling, capacity, mirror := c.Free(first), c.Free(c.Sibling(first)), c.Capacity(int(alike.PM)), record[schema.nodeWidth:]
+		for i, r := range schema.Resources {
 			a, b, size := amount(own[r]), amount(sibling[r]), amount(capacity[r])
 			*(*[3]float32)(record[3*i:]), *(*[3]float32)(mirror[3*i:]) = [3]float32{a, b, size}, [3]float32{b, a, size}
 		}
-		record[l.nodeWidth-1], mirror[l.nodeWidth-1] = float32(alike.PM), float32(alike.PM)
-		if l.Afterstate {
+		record[schema.nodeWidth-1], mirror[schema.nodeWidth-1] = float32(alike.PM), float32(alike.PM)
+		if schema.Afterstate {
 			e.addColumn(decision, pick, NoAction)
 			e.addAfterstate(float32(alike.Count)/float32(seen.pms), len(e.pmPicks)-1-from)
 		}
@@ -155,7 +155,7 @@ func (e *Encoder) addShared(decision int32, o *env.Observation) {
 		for node, distinct := range [2]bool{node0, node1} {
 			if distinct {
 				e.addColumn(decision, int32(2*(from+i)+node), first+node)
-				if l.Afterstate {
+				if schema.Afterstate {
 					e.addAfterstate(1/float32(seen.pms), i)
 				}
 			}
@@ -174,12 +174,12 @@ func (e *Encoder) addAfterstate(weight float32, base int) {
 
 // sumOverPMs computes the totals, which end each decision's record.
 func (e *Encoder) sumOverPMs() {
-	l := e.layout
+	schema := e.schema
 	e.measures.prepare(len(e.pmPicks))
-	e.measures.load(l.Width, e.nodes, l.nodeWidth, e.pmPicks)
+	e.measures.load(schema.Width, e.nodes, schema.nodeWidth, e.pmPicks)
 	e.measures.run()
-	for t := range l.totals {
-		measure, at := e.measures.matrix.Row(1+t), l.decisionWidth-l.totals+t
+	for t := range schema.totals {
+		measure, at := e.measures.matrix.Row(1+t), schema.decisionWidth-schema.totals+t
 		pm := 0
 		for _, end := range e.pmOffsets[1:] {
 			var sum float32
@@ -187,21 +187,21 @@ func (e *Encoder) sumOverPMs() {
 				sum += measure[pm] * float32(e.distinct[pm].Count)
 			}
 			e.decisions[at] = sum
-			at += l.decisionWidth
+			at += schema.decisionWidth
 		}
 	}
 }
 
 func (e *Encoder) markAfterstates() {
-	l := e.layout
-	weights, bases := l.Afterstates(&e.batch.Records)
+	schema := e.schema
+	weights, bases := schema.Afterstates(&e.batch.Records)
 	copy(weights, e.weights)
 	copy(bases, e.bases)
-	markActions(e.features.matrix.Row(l.Width+l.nodeWidth+l.decisionWidth), e.batch.Actions, 1)
+	markActions(e.features.matrix.Row(schema.Width+schema.nodeWidth+schema.decisionWidth), e.batch.Actions, 1)
 }
 
 func (e *Encoder) markLegal() {
-	mask := e.layout.Mask(&e.batch.Records)
+	mask := e.schema.Mask(&e.batch.Records)
 	for slot := range mask.Rows {
 		markActions(mask.Row(slot), e.batch.Actions[slot:], mask.Rows)
 	}

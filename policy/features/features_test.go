@@ -53,18 +53,18 @@ func TestTheEncoderComputesWhatIsDeclared(t *testing.T) {
 		sim := envtest.Simulator(t, scenario, trace.Synthesize(1, 3000))
 		spec := features.NewSpec(sim, false, variant >= 2, 4)
 		spec.Scarcity = true
-		layout := envtest.Must(features.Compile(spec, nil))(t)
-		encoder, envs := layout.NewEncoder(), []*env.Env{sim.NewEnv(nil), sim.NewEnv(nil)}
+		schema := envtest.Must(features.Compile(spec, nil))(t)
+		encoder, envs := schema.NewEncoder(), []*env.Env{sim.NewEnv(nil), sim.NewEnv(nil)}
 		observations := []*env.Observation{
 			envtest.Must(envs[0].Reset(env.Episode{PMs: 2}))(t), envtest.Must(envs[1].Reset(env.Episode{Start: 900, PMs: 30}))(t),
 		}
 		for ; !envs[0].Done() && !envs[1].Done(); envtest.Must(envs[1].Step(baselines.PackBalance.Place(observations[1])))(t) {
 			batch := encoder.Encode(observations)
-			got := layout.Features(&batch.Records)
+			got := schema.Features(&batch.Records)
 			for d, o := range observations {
 				column := int(batch.Offsets[d+1]) - 1
 				for row := o.Placed % 10; row < got.Rows; row += 10 {
-					want := evaluate(layout.Graph, layout.Graph.Outputs[row], o, int(batch.Actions[column]))
+					want := evaluate(schema.Graph, schema.Graph.Outputs[row], o, int(batch.Actions[column]))
 					if !(math.Abs(float64(got.Row(row)[column])-want) < 1e-4) {
 						t.Fatalf("variant %d, feature %d: got %g, want %g", variant, row, got.Row(row)[column], want)
 					}

@@ -5,7 +5,7 @@ import "github.com/vmsched/vmsched/env"
 func (e *Encoder) addFlat(o *env.Observation) {
 	e.addSorted(o, NoAction)
 	e.legal = o.AppendMask(e.legal[:0])
-	actions, legal := extend(&e.batch.Actions, e.layout.Outputs), e.legal
+	actions, legal := extend(&e.batch.Actions, e.schema.Outputs), e.legal
 	for slot := range actions {
 		action := e.sorted.Physical(slot)
 		if !legal[action] {
@@ -40,7 +40,7 @@ func (e *Encoder) addSorted(o *env.Observation, action int) {
 	e.decisionPicks = append(e.decisionPicks, int32(len(e.decisionPicks)))
 	record := e.addDecision(o, wholePool(o.Cluster))
 	e.sorted.SortAfter(o.Cluster, action, o.Request)
-	c, resources := o.Cluster, e.layout.Resources
+	c, resources := o.Cluster, e.schema.Resources
 	for _, pm := range e.sorted.Order {
 		for node := pm * c.Nodes(); node < (pm+1)*c.Nodes(); node++ {
 			free := c.Free(node)

@@ -145,20 +145,20 @@ func (s *Spec) LocalInputs() (ofChoice, ofRequest []Node) {
 	return ofChoice, ofRequest
 }
 
-func (l *Layout) compileLocal() error {
-	ofChoice, ofRequest := l.LocalInputs()
-	l.nodeWidth, l.decisionWidth = len(ofChoice), len(ofRequest)
+func (s *Schema) compileLocal() error {
+	ofChoice, ofRequest := s.LocalInputs()
+	s.nodeWidth, s.decisionWidth = len(ofChoice), len(ofRequest)
 	rows := map[Node]int{}
 	for i, input := range slices.Concat(ofChoice, ofRequest) {
-		rows[input] = l.Width + i
+		rows[input] = s.Width + i
 	}
-	if slices.ContainsFunc(l.Graph.Nodes, func(n Node) bool { return n.Kind == Total }) {
+	if slices.ContainsFunc(s.Graph.Nodes, func(n Node) bool { return n.Kind == Total }) {
 		return errors.New("a local feature cannot add up all the PMs")
 	}
-	if err := l.Graph.validate(rows, l.Width+l.nodeWidth, false); err != nil {
+	if err := s.Graph.validate(rows, s.Width+s.nodeWidth, false); err != nil {
 		return err
 	}
-	l.features = compile(l.Graph, l.Graph.Outputs, 1, rows, l.Width+len(rows))
+	s.features = compile(s.Graph, s.Graph.Outputs, 1, rows, s.Width+len(rows))
 	return nil
 }
 

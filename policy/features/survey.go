@@ -144,12 +144,12 @@ func (e *Encoder) addEveryPM(decision int32, o *env.Observation) {
 	for len(e.everyPM) < o.Cluster.PMs() {
 		e.everyPM = append(e.everyPM, int32(len(e.everyPM)))
 	}
-	subject := e.layout.Local.Newcomer(o)
+	subject := e.schema.Local.Newcomer(o)
 	e.addLocal(decision, &subject, e.everyPM[:o.Cluster.PMs()])
 }
 
 func (e *Encoder) addLocal(decision int32, s *Subject, pms []int32) {
-	c, local := s.Cluster, e.layout.Local
+	c, local := s.Cluster, e.schema.Local
 	known := env.Attached(c, local, func() *survey { return &survey{contention: map[*env.Machine]float32{}} })
 	known.mu.Lock()
 	defer known.mu.Unlock()
@@ -171,8 +171,8 @@ func (e *Encoder) addLocal(decision int32, s *Subject, pms []int32) {
 
 // addSubject writes the raw inputs that the choices share, in the order of Spec.LocalInputs.
 func (e *Encoder) addSubject(s *Subject) {
-	record := extend(&e.decisions, e.layout.decisionWidth)[:0]
-	for _, r := range e.layout.Resources {
+	record := extend(&e.decisions, e.schema.decisionWidth)[:0]
+	for _, r := range e.schema.Resources {
 		record = append(record, amount(s.Request.PerNode[r]))
 	}
 	var split float32
@@ -185,7 +185,7 @@ func (e *Encoder) addSubject(s *Subject) {
 	}
 	review := s.Watcher.Review()
 	record = append(record, s.Lasts[:]...)
-	for _, r := range e.layout.Resources {
+	for _, r := range e.schema.Resources {
 		record = append(record, review.Busy[r], review.Ebb[r])
 	}
 	_ = append(record, review.Shelter, float32(review.PMsOn))
@@ -194,7 +194,7 @@ func (e *Encoder) addSubject(s *Subject) {
 // addChoices adds a column for a legal action, or one for each distinct card that the request may share there.
 func (e *Encoder) addChoices(decision int32, s *Subject, known *survey, action int) {
 	c, r := s.Cluster, s.Request
-	if len(e.layout.Local.Leftovers) == 0 || !r.SharesCard() {
+	if len(e.schema.Local.Leftovers) == 0 || !r.SharesCard() {
 		e.addChoice(decision, s, known, action, 0)
 		return
 	}
@@ -209,13 +209,13 @@ func (e *Encoder) addChoices(decision int32, s *Subject, known *survey, action i
 
 // addChoice writes the raw inputs of one choice, in the order of Spec.LocalInputs.
 func (e *Encoder) addChoice(decision int32, s *Subject, known *survey, choice int, cardFree trace.Quantity) {
-	c, local := s.Cluster, e.layout.Local
+	c, local := s.Cluster, e.schema.Local
 	action, _ := env.SplitChoice(choice)
 	pm := c.PM(action)
 	e.addColumn(decision, int32(len(e.nodePicks)), choice)
-	record := extend(&e.nodes, e.layout.nodeWidth)[:0]
+	record := extend(&e.nodes, e.schema.nodeWidth)[:0]
 	own, sibling, machine := c.Free(action), c.Free(c.Sibling(action)), c.Machine(pm)
-	for _, r := range e.layout.Resources {
+	for _, r := range e.schema.Resources {
 		record = append(record, amount(own[r]), amount(sibling[r]), amount(machine.Capacity[r]))
 	}
 	if local.Fleet {

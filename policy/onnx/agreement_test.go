@@ -52,7 +52,7 @@ func TestPositionsTellPowerModelsApart(t *testing.T) {
 	sim := envtest.Simulator(t, scenario, trace.Synthesize(1, 20_000))
 	for _, kind := range policytest.Kinds {
 		if p := policytest.Untrained(t, sim, kind); !kind.Flat {
-			if !p.Layout.Positions {
+			if !p.Schema.Positions {
 				t.Fatal("the policy reads no positions")
 			}
 			checkAgreement(t, p, scenario.Layout, policytest.States(t, sim, baselines.PackBalance, 200), 2)

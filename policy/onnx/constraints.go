@@ -6,7 +6,7 @@ import "github.com/vmsched/vmsched/env/trace"
 func (m *model) legal() value {
 	enough := m.op("Or", m.op("GreaterOrEqual", m.free, m.need), m.isGPU())
 	fits := m.all(enough, 2)
-	if m.Layout.Nodes == 2 {
+	if m.Schema.Nodes == 2 {
 		onNode0 := m.cast(m.ints(1, 0), boolType)
 		fits = m.and(fits, m.op("Or", m.op("Not", m.split), m.and(m.sibling(fits), onNode0)))
 	}
@@ -35,7 +35,7 @@ func (m *model) admits() value {
 func (m *model) cardsFit() value {
 	one := m.double(float64(trace.Unit))
 	listed, given := m.optional("cards", "What is free on each GPU card, from 0 to 1; 0 for a card that a node lacks.",
-		m.zeros(1, 1, 1), m.pms(), dimension{size: m.Layout.Nodes}, dimension{name: "cards"})
+		m.zeros(1, 1, 1), m.pms(), dimension{size: m.Schema.Nodes}, dimension{name: "cards"})
 	cards, asked, free := m.quantity(listed), m.gpus(m.size, 0), m.gpus(m.free, 2)
 	isWhole := func(x value) value { return m.all(m.op("Equal", m.wholeCards(x), x)) }
 	m.valid = m.and(m.valid, m.op("Or", given, m.op("Or", m.op("Equal", asked, m.double(0)), m.and(isWhole(asked), isWhole(free)))))
@@ -44,7 +44,7 @@ func (m *model) cardsFit() value {
 	whole := m.op("Where", given, count(m.op("GreaterOrEqual", cards, one)), free)
 	usable := m.op("Where", m.and(given, m.op("Less", asked, one)), count(m.op("GreaterOrEqual", cards, asked)), whole)
 	fits := m.op("GreaterOrEqual", usable, asked)
-	if m.Layout.Nodes == 1 {
+	if m.Schema.Nodes == 1 {
 		return fits
 	}
 	// A split VM takes half of its whole cards from each node, and any odd one from either.

@@ -19,7 +19,7 @@ type columns struct {
 
 // evaluate returns the network's outputs at each column, on the last axis.
 func (m *model) evaluate(c columns) (value, error) {
-	g := m.Layout.Graph
+	g := m.Schema.Graph
 	values := make([]value, len(g.Nodes))
 	for at, n := range g.Nodes {
 		if values[at] = c.read(n, values); values[at] == "" {

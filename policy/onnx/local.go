@@ -20,8 +20,8 @@ type localInput struct {
 	nodes     []features.Node
 }
 
-func localInputs(layout *features.Layout) (inputs []*localInput) {
-	ofChoice, ofRequest := layout.LocalInputs()
+func localInputs(schema *features.Schema) (inputs []*localInput) {
+	ofChoice, ofRequest := schema.LocalInputs()
 	for list, nodes := range [][]features.Node{ofChoice, ofRequest} {
 		for position, n := range nodes {
 			if n.Kind == features.LeftoverChange { // the model holds the tables
@@ -51,14 +51,14 @@ func (in *localInput) shape(choices dimension) (shape []dimension) {
 // encodeLocal returns a model that scores the choices which its caller has found legal.
 func (m *model) encodeLocal(metadata ...[2]string) ([]byte, error) {
 	choices, raw := dimension{name: "choices"}, map[features.Node]value{}
-	for _, in := range localInputs(m.Layout) {
+	for _, in := range localInputs(m.Schema) {
 		given := m.input(in.kind.String(), "See docs/fleet-learning.md.", doubleType, in.shape(choices)...)
 		rows := m.reshape(m.cast(given, floatType), -1, len(in.nodes))
 		for i, n := range in.nodes {
 			raw[n] = m.gather(rows, 1, m.ints(i))
 		}
 	}
-	for slot, table := range m.Layout.Local.Leftovers {
+	for slot, table := range m.Schema.Local.Leftovers {
 		raw[features.Node{Kind: features.LeftoverChange, Slot: slot}] = m.leftoverChange(table, raw)
 	}
 	shape := m.op("Shape", raw[features.Node{Kind: features.OwnFree}])
@@ -69,7 +69,7 @@ func (m *model) encodeLocal(metadata ...[2]string) ([]byte, error) {
 	scores := m.reshape(outputs, -1)
 	m.output("scores", "Higher is better.", scores, floatType, choices)
 	m.output("choice", "The first of the choices with the highest score.", m.argMax(scores, 0), int64Type)
-	return m.encode(append(metadata, localMetadata(m.Layout.Local)...)...), nil
+	return m.encode(append(metadata, localMetadata(m.Schema.Local)...)...), nil
 }
 
 // leftoverChange looks a card up in a table, before and after the placement.
@@ -119,11 +119,11 @@ type Tensor struct {
 // LocalInputs returns the inputs with which the model of a policy with local features decides as the
 // policy does, and the action, or what env.OnCard makes of it, that each of their choices stands for.
 func LocalInputs(p *policy.Policy, o *env.Observation) (inputs map[string]Tensor, choices []int32) {
-	encoder := p.Layout.NewEncoder()
+	encoder := p.Schema.NewEncoder()
 	choices = encoder.Encode([]*env.Observation{o}).Actions
 	ofChoices, ofRequest := encoder.RawInputs()
 	inputs = map[string]Tensor{}
-	for _, in := range localInputs(p.Layout) {
+	for _, in := range localInputs(p.Schema) {
 		var t Tensor
 		for _, d := range in.shape(dimension{size: len(choices)}) {
 			t.Shape = append(t.Shape, d.size)

@@ -28,15 +28,15 @@ func Encode(p *policy.Policy) ([]byte, error) {
 	metadata := [][2]string{
 		{"agent", p.Info.Agent}, {"scenario", p.Info.Scenario}, {"trace", p.Info.Trace}, {"resources", strings.Join(Columns(p), ",")},
 	}
-	if p.Layout.Local != nil {
+	if p.Schema.Local != nil {
 		return m.encodeLocal(metadata...)
 	}
 	m.readInputs()
 	score := m.sharedScores
 	switch {
-	case p.Layout.Flat && p.Layout.Afterstate:
+	case p.Schema.Flat && p.Schema.Afterstate:
 		score = m.flatChanges
-	case p.Layout.Flat:
+	case p.Schema.Flat:
 		score = m.flatScores
 	}
 	scores, err := score()
@@ -50,9 +50,9 @@ func Encode(p *policy.Policy) ([]byte, error) {
 // Columns names the resources that the inputs of p's model must begin with. A model of local features
 // takes exactly those.
 func Columns(p *policy.Policy) []string {
-	read := p.Layout.Resources
-	names := slices.Concat(trace.ResourceNames[:], p.Layout.Extras, make([]string, trace.Resources))
-	if p.Layout.Local == nil {
+	read := p.Schema.Resources
+	names := slices.Concat(trace.ResourceNames[:], p.Schema.Extras, make([]string, trace.Resources))
+	if p.Schema.Local == nil {
 		return names[:read[len(read)-1]+1]
 	}
 	var columns []string
@@ -75,8 +75,8 @@ type model struct {
 
 // pms returns the size of the axis of PMs.
 func (m *model) pms() dimension {
-	if m.Layout.Flat {
-		return dimension{size: m.Layout.PMs}
+	if m.Schema.Flat {
+		return dimension{size: m.Schema.PMs}
 	}
 	return dimension{name: "pms"}
 }
@@ -91,7 +91,7 @@ func (m *model) readInputs() {
 		return m.quantity(m.input(name, doc, doubleType, shape...))
 	}
 	resources := dimension{name: "resources"}
-	m.free = quantity("free", "What is free on each NUMA node: cores, GB, GPUs, GB of disk.", m.pms(), dimension{size: m.Layout.Nodes}, resources)
+	m.free = quantity("free", "What is free on each NUMA node: cores, GB, GPUs, GB of disk.", m.pms(), dimension{size: m.Schema.Nodes}, resources)
 	capacity := quantity("capacity", "The capacity of one NUMA node of each PM.", m.pms(), resources)
 	shape := m.op("Shape", m.free)
 	// Expand alone would accept more PMs here than in free.
@@ -105,7 +105,7 @@ func (m *model) readInputs() {
 	atLeast := func(a, b value) value { return m.all(m.op("GreaterOrEqual", a, b)) }
 	zero := m.double(0)
 	m.valid = m.op("And", m.op("And", atLeast(m.free, zero), atLeast(m.capacity, m.free)), atLeast(m.need, zero))
-	if m.Layout.Nodes == 1 {
+	if m.Schema.Nodes == 1 {
 		m.split = m.cast(zero, boolType)
 		return
 	}
@@ -126,7 +126,7 @@ func (m *model) decide(scores value) {
 	refusal := m.op("Where", m.valid, m.index(NoRoom), m.index(Invalid))
 	action := m.op("Where", m.all(m.op("Not", legal)), refusal, m.argMax(m.reshape(scores, -1), 0))
 
-	m.output("scores", "Higher is better; minus infinity where the VM cannot go.", scores, floatType, m.pms(), dimension{size: m.Layout.Nodes})
+	m.output("scores", "Higher is better; minus infinity where the VM cannot go.", scores, floatType, m.pms(), dimension{size: m.Schema.Nodes})
 	m.output("action", "pm * nodes + node; -1 if the VM fits nowhere, -2 if the inputs are impossible.", action, int64Type)
 	m.output("split", "Whether the VM takes half of each resource from both nodes of the PM.", m.split, boolType)
 }

@@ -28,7 +28,7 @@ func TestUnknownFeatureIsAnError(t *testing.T) {
 	for _, kind := range policytest.Kinds {
 		for _, node := range []features.Node{{Kind: 1000}, {Kind: features.Operation, Op: kernel.Exp}} {
 			p := policytest.Untrained(t, sim, kind)
-			p.Layout.Graph.Nodes = append(p.Layout.Graph.Nodes, node)
+			p.Schema.Graph.Nodes = append(p.Schema.Graph.Nodes, node)
 			if _, err := onnx.Encode(p); err == nil || !strings.Contains(err.Error(), "no ONNX form") {
 				t.Errorf("%s, kind %d: got the error %v", kind.Name, node.Kind, err)
 			}

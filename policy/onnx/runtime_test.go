@@ -66,7 +66,7 @@ func inputsOf(p *policy.Policy, layout env.Layout, o *env.Observation, resources
 		in["double_thr"] = layout.SplitAbove.Float()
 	}
 	addConstraints(in, o)
-	if p.Layout.Positions {
+	if p.Schema.Positions {
 		types := make([]int, c.PMs())
 		for pm := range types {
 			types[pm] = slices.IndexFunc(layout.Machines, func(m env.Machine) bool { return m.Power == c.Machine(pm).Power })
@@ -139,7 +139,7 @@ func checkAgreement(t *testing.T, p *policy.Policy, layout env.Layout, states []
 			t.Fatalf("inputs %v\ngot %+v\nwant the scores %v", calls[i], got, want)
 		}
 		if action := p.Place(o); got.action != action {
-			if nearTies++; !near(want[got.action], want[action]) || !p.Layout.Flat && interchangeable(o.Cluster, action, got.action) {
+			if nearTies++; !near(want[got.action], want[action]) || !p.Schema.Flat && interchangeable(o.Cluster, action, got.action) {
 				t.Fatalf("inputs %v\ngot %+v\nwant action %d", calls[i], got, action)
 			}
 		}

@@ -11,12 +11,12 @@ import (
 func (m *model) setScores(set mlp.Set, x value) value {
 	parts := set.Parts(m.Network.Widths, m.Network.Params)
 	member := m.legal()
-	if m.Layout.Afterstate {
+	if m.Schema.Afterstate {
 		always := m.op("Expand", m.cast(m.ints(1), boolType), m.concat(0, m.pmCount(), m.ints(1)))
 		member = m.concat(1, member, always)
 	}
 	member = m.reshape(member, -1, 1)
-	x = m.op("Where", member, m.reshape(x, -1, m.Layout.Inputs), m.float(0))
+	x = m.op("Where", member, m.reshape(x, -1, m.Schema.Inputs), m.float(0))
 
 	// No code is below 0, so those of the other columns can be 0 without changing the maximum.
 	codes := m.op("Where", member, m.op("Relu", m.forward(&parts.Encoder, x)), m.float(0))

@@ -9,9 +9,9 @@ import (
 // sharedScores runs a shared network on each node of each PM. One that values afterstates has a
 // further column for the PM as it stands, whose value it subtracts.
 func (m *model) sharedScores() (value, error) {
-	nodes := m.Layout.Nodes
+	nodes := m.Schema.Nodes
 	own, placing := upTo(nodes), slices.Repeat([]float32{1}, nodes)
-	if m.Layout.Afterstate {
+	if m.Schema.Afterstate {
 		own, placing = append(own, 0), append(placing, 0)
 	}
 	sibling := make([]int, len(own))
@@ -40,7 +40,7 @@ func (m *model) sharedScores() (value, error) {
 		return ""
 	}})
 	scores := m.reshape(outputs, -1, len(own))
-	if m.Layout.Afterstate {
+	if m.Schema.Afterstate {
 		scores = m.op("Sub", m.gather(scores, 1, m.ints(own[:nodes]...)), m.gather(scores, 1, m.ints(nodes)))
 	}
 	return scores, err

@@ -63,7 +63,7 @@ func TestEveryFileOfAConfigTravelsAndThePolicyIsTheLocalOne(t *testing.T) {
 	files, local, remote := t.TempDir(), t.TempDir(), t.TempDir()
 	var requests strings.Builder
 	if err := errors.Join(
-		trace.Synthesize(7, 9000).Write(&requests, trace.RowLayout),
+		trace.Synthesize(7, 9000).Write(&requests, trace.RowForm),
 		jobs.Train(t.Context(), registry, newJob(t).Config, filepath.Join(files, "first")),
 	); err != nil {
 		t.Fatal(err)
@@ -179,7 +179,7 @@ func TestASweepFinishesOnAServerThatCameBackEmpty(t *testing.T) {
 	}
 	submitter, conn := connect(), connect()
 	var requests, log strings.Builder
-	envtest.Must(0, trace.Synthesize(7, 9000).Write(&requests, trace.RowLayout))(t)
+	envtest.Must(0, trace.Synthesize(7, 9000).Write(&requests, trace.RowForm))(t)
 	file := "trace.path=" + write(t, filepath.Join(t.TempDir(), "t.csv"), requests.String())
 	list := []jobs.Job{newJob(t, file), newJob(t, file, "train.seed=2"), newJob(t, file, "train.seed=3")}
 

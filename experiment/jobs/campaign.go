@@ -34,8 +34,8 @@ const Subdir = "jobs"
 
 const lockFile = ".lock" // in Subdir
 
-// Batch is a benchmark or a sweep in progress. It must be closed.
-type Batch struct {
+// Campaign is a benchmark or a sweep in progress. It must be closed.
+type Campaign struct {
 	Options
 	Planner *Planner
 	Failed  error // after Train, the Failures if there were any
@@ -45,96 +45,96 @@ type Batch struct {
 	lock   *flock.Flock
 }
 
-// NewBatch returns a batch with a planner of its own.
-func NewBatch(options Options) *Batch {
-	b := &Batch{
+// NewCampaign returns a campaign with a planner of its own.
+func NewCampaign(options Options) *Campaign {
+	c := &Campaign{
 		Options: options, Planner: &Planner{Registry: options.Registry, Log: options.Log},
 		warned: map[string]bool{}, inputs: map[string]bool{options.File: true},
 	}
-	if b.Executor == nil {
-		b.Executor = b.Planner
+	if c.Executor == nil {
+		c.Executor = c.Planner
 	}
-	return b
+	return c
 }
 
 // Open is config.Layers, and notes the files as inputs.
-func (b *Batch) Open(names []settings.Name) ([]settings.Layer, error) {
+func (c *Campaign) Open(names []settings.Name) ([]settings.Layer, error) {
 	for _, name := range names {
-		b.inputs[string(name)] = true
+		c.inputs[string(name)] = true
 	}
 	return config.Layers(names)
 }
 
 // Reads notes the files that a config names as inputs.
-func (b *Batch) Reads(c *config.Config) {
-	for _, path := range c.Sources() {
-		b.inputs[path] = true
+func (c *Campaign) Reads(cfg *config.Config) {
+	for _, path := range cfg.Sources() {
+		c.inputs[path] = true
 	}
 }
 
-// Claim makes Out this batch's alone, and waits for another process that is using it. It first checks
+// Claim makes Out this campaign's alone, and waits for another process that is using it. It first checks
 // that the named files can be written there, and replace no input. The trace's name completes the
 // default of Out.
-func (b *Batch) Claim(ctx context.Context, traceName string, files []string) error {
-	if b.Out == "" {
-		b.Out = filepath.Join("runs", safeName(strings.TrimSuffix(filepath.Base(b.File), ".yaml")+"-"+traceName))
+func (c *Campaign) Claim(ctx context.Context, traceName string, files []string) error {
+	if c.Out == "" {
+		c.Out = filepath.Join("runs", safeName(strings.TrimSuffix(filepath.Base(c.File), ".yaml")+"-"+traceName))
 	}
-	if err := b.checkOutputs(files); err != nil {
-		return fmt.Errorf("-out %s: %w", b.Out, err)
+	if err := c.checkOutputs(files); err != nil {
+		return fmt.Errorf("-out %s: %w", c.Out, err)
 	}
-	if err := os.MkdirAll(b.Dir(), 0o777); err != nil {
+	if err := os.MkdirAll(c.Dir(), 0o777); err != nil {
 		return err
 	}
-	b.lock = flock.New(filepath.Join(b.Dir(), lockFile))
-	if locked, err := b.lock.TryLock(); locked || err != nil {
+	c.lock = flock.New(filepath.Join(c.Dir(), lockFile))
+	if locked, err := c.lock.TryLock(); locked || err != nil {
 		return err
 	}
-	fmt.Fprintf(b.Log, "waiting for the other sweep or benchmark that is using %s\n", b.Out)
-	_, err := b.lock.TryLockContext(ctx, 100*time.Millisecond)
+	fmt.Fprintf(c.Log, "waiting for the other sweep or benchmark that is using %s\n", c.Out)
+	_, err := c.lock.TryLockContext(ctx, 100*time.Millisecond)
 	return err
 }
 
-func (b *Batch) checkOutputs(files []string) error {
+func (c *Campaign) checkOutputs(files []string) error {
 	for _, name := range files {
-		path := filepath.Join(b.Out, name)
+		path := filepath.Join(c.Out, name)
 		if training.Owns(path) || training.Owns(atomicfile.Resolve(path)) {
 			return fmt.Errorf("its %s would overwrite a file of a training run", name)
 		}
-		for input := range b.inputs {
+		for input := range c.inputs {
 			if _, err := os.Stat(input); err == nil && atomicfile.Replaces(path, input) {
 				return fmt.Errorf("its %s would overwrite %s, which this command reads", name, input)
 			}
 		}
 	}
-	return atomicfile.CheckDir(b.Out, files...)
+	return atomicfile.CheckDir(c.Out, files...)
 }
 
 // Dir returns the directory of the runs.
-func (b *Batch) Dir() string { return filepath.Join(b.Out, Subdir) }
+func (c *Campaign) Dir() string { return filepath.Join(c.Out, Subdir) }
 
 // Train runs the jobs that are not finished in Dir. Jobs that fail are not its error, but go into Failed.
-func (b *Batch) Train(ctx context.Context, jobs []Job) error {
-	err := Run(ctx, b.Executor, jobs, b.Dir(), b.Log)
+func (c *Campaign) Train(ctx context.Context, jobs []Job) error {
+	err := Run(ctx, c.Executor, jobs, c.Dir(), c.Log)
 	if errors.As(err, new(Failures)) {
-		b.Failed = err
+		c.Failed = err
 		return nil
 	}
 	return err
 }
 
 // Close leaves Out to others.
-func (b *Batch) Close() {
-	if b.lock != nil {
-		_ = b.lock.Close() // the lock ends with the process in any case
+func (c *Campaign) Close() {
+	if c.lock != nil {
+		_ = c.lock.Close() // the lock ends with the process in any case
 	}
 }
 
 // Warn prints each note once.
-func (b *Batch) Warn(notes ...string) {
+func (c *Campaign) Warn(notes ...string) {
 	for _, note := range notes {
-		if !b.warned[note] {
-			b.warned[note] = true
-			fmt.Fprintln(b.Log, "warning:", note)
+		if !c.warned[note] {
+			c.warned[note] = true
+			fmt.Fprintln(c.Log, "warning:", note)
 		}
 	}
 }

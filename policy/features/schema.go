@@ -2,7 +2,8 @@ package features
 
 import "github.com/vmsched/vmsched/internal/kernel"
 
-// Layout is a compiled Spec. It does not change, so goroutines may share it.
+// Schema is a compiled Spec: it says which features a network reads, and where each lies in a record.
+// It does not change, so goroutines may share it.
 //
 // A decision becomes one or more records, each a column of a matrix:
 //
@@ -13,7 +14,7 @@ import "github.com/vmsched/vmsched/internal/kernel"
 //
 // A record holds a place for hindsight that only critics read, the features, and then the mask of a
 // flat network or the weight and base of an afterstate.
-type Layout struct {
+type Schema struct {
 	Spec
 	Graph           *Graph
 	Inputs, Outputs int // of the network
@@ -25,29 +26,29 @@ type Layout struct {
 	features, measures       *program
 }
 
-// Compile returns the layout of a spec's features. A nil graph means s.Declare().
-func Compile(s Spec, g *Graph) (*Layout, error) {
+// Compile returns the schema of a spec's features. A nil graph means s.Declare().
+func Compile(s Spec, g *Graph) (*Schema, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	if g == nil {
 		g = s.Declare()
 	}
-	l := &Layout{Spec: s, Graph: g, Inputs: len(g.Outputs), Outputs: 1, CriticInputs: 1 + g.State, Width: 1 + len(g.Outputs)}
+	schema := &Schema{Spec: s, Graph: g, Inputs: len(g.Outputs), Outputs: 1, CriticInputs: 1 + g.State, Width: 1 + len(g.Outputs)}
 	if s.Afterstate {
-		l.Width += 2
+		schema.Width += 2
 	} else if s.Flat {
-		l.Outputs = s.PMs * s.Nodes
-		l.Width += l.Outputs
+		schema.Outputs = s.PMs * s.Nodes
+		schema.Width += schema.Outputs
 	}
 
 	if s.Local != nil {
-		return l, l.compileLocal()
+		return schema, schema.compileLocal()
 	}
 
 	// The raw inputs follow the record, in the order in which an Encoder writes them.
 	rows := map[Node]int{}
-	add := func(n Node) { rows[n] = l.Width + len(rows) }
+	add := func(n Node) { rows[n] = schema.Width + len(rows) }
 	addEach := func(slot int, kinds ...Kind) {
 		for _, r := range s.Resources {
 			for _, kind := range kinds {
@@ -57,7 +58,7 @@ func Compile(s Spec, g *Graph) (*Layout, error) {
 	}
 	addEach(0, OwnFree, SiblingFree, Capacity)
 	add(Node{Kind: Position})
-	l.nodeWidth = len(rows)
+	schema.nodeWidth = len(rows)
 	addEach(0, Need, TotalFree, TotalCapacity)
 	add(Node{Kind: Split})
 	add(Node{Kind: PMCount})
@@ -71,51 +72,51 @@ func Compile(s Spec, g *Graph) (*Layout, error) {
 			summed = append(summed, node.A)
 		}
 	}
-	l.totals, l.decisionWidth = len(summed), len(rows)-l.nodeWidth
+	schema.totals, schema.decisionWidth = len(summed), len(rows)-schema.nodeWidth
 	add(Node{Kind: Placing})
 
-	if err := g.validate(rows, l.Width+l.nodeWidth, s.Flat); err != nil {
+	if err := g.validate(rows, schema.Width+schema.nodeWidth, s.Flat); err != nil {
 		return nil, err
 	}
-	l.features = compile(g, g.Outputs, 1, rows, l.Width+len(rows))
-	l.measures = compile(g, summed, 1, rows, l.Width+l.nodeWidth)
-	return l, nil
+	schema.features = compile(g, g.Outputs, 1, rows, schema.Width+len(rows))
+	schema.measures = compile(g, summed, 1, rows, schema.Width+schema.nodeWidth)
+	return schema, nil
 }
 
 // Ragged reports whether a decision has a column for each choice, and not a row.
-func (l *Layout) Ragged() bool { return !l.Flat || l.Afterstate }
+func (s *Schema) Ragged() bool { return !s.Flat || s.Afterstate }
 
 // Features returns the rows of records that the policy's network reads.
-func (l *Layout) Features(records *kernel.Matrix) kernel.Matrix { return rowsOf(records, 1, l.Inputs) }
+func (s *Schema) Features(records *kernel.Matrix) kernel.Matrix { return rowsOf(records, 1, s.Inputs) }
 
 // Hindsight returns the row of records that training may fill for its critics.
-func (l *Layout) Hindsight(records *kernel.Matrix) []float32 { return records.Row(0) }
+func (s *Schema) Hindsight(records *kernel.Matrix) []float32 { return records.Row(0) }
 
 // Critic returns the rows of records that describe the state, hindsight included.
-func (l *Layout) Critic(records *kernel.Matrix) kernel.Matrix {
-	return rowsOf(records, 0, l.CriticInputs)
+func (s *Schema) Critic(records *kernel.Matrix) kernel.Matrix {
+	return rowsOf(records, 0, s.CriticInputs)
 }
 
 // Mask returns the rows that are 1 for the legal actions of a flat network.
-func (l *Layout) Mask(records *kernel.Matrix) kernel.Matrix {
-	return rowsOf(records, 1+l.Inputs, l.Outputs)
+func (s *Schema) Mask(records *kernel.Matrix) kernel.Matrix {
+	return rowsOf(records, 1+s.Inputs, s.Outputs)
 }
 
 // Afterstates returns two rows. A weight is the share of the cluster that a record stands for. The
 // base of an action is the record, counted within the decision, that it changes; a PM is its own base.
-func (l *Layout) Afterstates(records *kernel.Matrix) (weights, bases []float32) {
-	return records.Row(l.Width - 2), records.Row(l.Width - 1)
+func (s *Schema) Afterstates(records *kernel.Matrix) (weights, bases []float32) {
+	return records.Row(s.Width - 2), records.Row(s.Width - 1)
 }
 
 // WeightAndBase returns the weight and the base in one record.
-func (l *Layout) WeightAndBase(record []float32) (weight float32, base int32) {
-	return record[l.Width-2], int32(record[l.Width-1])
+func (s *Schema) WeightAndBase(record []float32) (weight float32, base int32) {
+	return record[s.Width-2], int32(record[s.Width-1])
 }
 
 // Changes turns an afterstate network's values into scores: V(after) - V(before) for an action,
 // up to a factor that the decision's actions share, and 0 for a PM as it stands.
-func (l *Layout) Changes(scores, values []float32, records *kernel.Matrix, offsets []int32) {
-	_, bases := l.Afterstates(records)
+func (s *Schema) Changes(scores, values []float32, records *kernel.Matrix, offsets []int32) {
+	_, bases := s.Afterstates(records)
 	for d, first := range offsets[:len(offsets)-1] {
 		for j := first; j < offsets[d+1]; j++ {
 			scores[j] = values[j] - values[first+int32(bases[j])]
