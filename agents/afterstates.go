@@ -47,13 +47,14 @@ func (m *Minibatch) LoadAfterstates(b *Buffer, steps, choices []int32, net *mlp.
 	m.weights = nn.Matrix{Rows: 1, Cols: len(m.shares), Data: m.shares}
 }
 
-// fetchRecords brings into the cache the weights that LoadAfterstates is most likely to read. That would
-// wait for them one by one, and a loop without its branches waits for many at once.
+// fetchRecords prefetches the weights that LoadAfterstates is most likely to read. The branches in that
+// function make its cache misses come one after another; this loop has none, so its misses overlap.
 func (m *Minibatch) fetchRecords(b *Buffer, steps, choices []int32) {
 	const leading = 6
 	width, sum := m.schema.Width, float32(0)
 	for j, i := range steps {
-		ends, last := b.records[int(b.first(i)+1)*width-1:], int(b.Steps[i].Records)-1
+		ends := b.records[int(b.first(i)+1)*width-1:] // ends[k*width] is the last number of record k
+		last := int(b.Steps[i].Records) - 1
 		sum += ends[int(choices[j])*width]
 		for k := range leading {
 			sum += ends[min(k, last)*width]

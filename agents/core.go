@@ -19,8 +19,8 @@ import (
 // Core is the part of a learner that does not depend on its algorithm.
 type Core struct {
 	Task   Task
-	Layout *features.Schema // of the standardised features that networks learn on
-	Raw    *features.Schema // of the features that a policy reads
+	Layout *features.Schema // the standardised features, which networks learn on
+	Raw    *features.Schema // the features as a policy reads them
 	Reward env.Reward
 	Actor  *mlp.Network // the network that the policy acts by
 	Steps  int64        // environment steps so far
@@ -28,10 +28,10 @@ type Core struct {
 	common  Common
 	average struct {
 		params []float32 // empty until Progress is called with averaging on
-		steps  int64     // when it last was
+		steps  int64     // Steps when params was last updated
 	}
 	moments moments
-	windows []env.Episode // in a fleet
+	windows []env.Episode // in a fleet, the episodes that training draws from
 	random  *Random
 }
 
@@ -196,7 +196,8 @@ func (c *Core) Policy() *policy.Policy {
 	return policy.New(c.Raw, network)
 }
 
-// Fold turns a network for Layout into the same one for Raw.
+// Fold changes a network that reads the standardised features of Layout so that it gives the same
+// outputs for the features of Raw.
 func (c *Core) Fold(network *mlp.Network) { network.Standardize(c.moments.means, c.moments.deviations) }
 
 // Left returns the share of the run that is still to come.

@@ -215,7 +215,7 @@ func (s *Sampler) Step() error {
 func (s *Sampler) sync(a Archive, name string) {
 	s.Random.Sync(a, name+"random")
 	s.Buffer.sync(a, name)
-	if !a.Lacks(name + "seeds") { // in format 1 the first numbers of a history say all there is to an episode
+	if !a.Lacks(name + "seeds") { // format 1 has no seeds: the first numbers of a history describe its episode
 		SyncFixed(a, name+"seeds", s.seeds)
 	}
 	for d := range s.seeds {

@@ -53,7 +53,8 @@ func DefaultSampling() Sampling {
 
 // Validate implements Settings.
 func (c *Common) Validate() error {
-	if networks := append([]string{"shared", "flat"}, mlp.ModelNames()...); !slices.Contains(networks, c.Network) {
+	networks := append([]string{"shared", "flat"}, mlp.ModelNames()...)
+	if !slices.Contains(networks, c.Network) {
 		return settings.Unknown("network", c.Network, networks)
 	}
 	if len(c.Hidden) > maxLayers {

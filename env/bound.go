@@ -15,7 +15,7 @@ type bound struct {
 func (e *Env) bound() *bound {
 	if !e.hasBound {
 		e.knownBound = e.sim.rules.bound(e)
-		e.hasBound = !e.sim.Traits.Continuous // that one grows with the run
+		e.hasBound = !e.sim.Traits.Continuous // a continuous run's bound changes as it goes on, so it is not kept
 	}
 	return &e.knownBound
 }
@@ -54,7 +54,8 @@ func (e *Env) growPool(fromPM, toPM int) {
 	e.cluster.total.capacity.Add(&added)
 }
 
-// poolCluster leaves only the totals of a restored cluster. A pool cannot owe what a PM is overfull by.
+// poolCluster leaves only the totals of a restored cluster. An overfull node counts as just full: its
+// excess is added to the pool's capacity, and does not take from what is free elsewhere.
 func (e *Env) poolCluster() {
 	c := &e.cluster
 	total, now := c.total, c.Now

@@ -7,7 +7,7 @@ import "math/bits"
 type elastic struct {
 	spare []int    // by type: the lowest PM that is off, or -1 if the type is closed; empty if not elastic
 	off   []uint64 // a bit for each PM
-	// mirror means that the owner says which PMs take a VM, and that the rest is unused.
+	// mirror means that the owner says which PMs take a VM, and that the fields above are unused.
 	mirror bool
 }
 

@@ -52,7 +52,8 @@ func (e *Env) passTime(to trace.Time) {
 	e.cluster.Now = to
 }
 
-// accrue goes before passTime where power models or a fleet have more to sum.
+// accrue adds the time up to an instant to the sums that only power models and fleets need.
+// It must be called before passTime moves the clock.
 func (e *Env) accrue(to trace.Time) {
 	if to <= e.cluster.Now {
 		return

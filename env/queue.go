@@ -68,7 +68,7 @@ func (e *Env) releaseDue(vm *trace.VM) {
 const manyReleases = 16
 
 // fetchLeaving reads what the release of some VMs will need. In a large cluster little of that is in the
-// cache, and this loop waits for many reads at once, where the releases would wait for each in turn.
+// cache, and this loop's misses overlap, where those of the releases would come one after another.
 func (e *Env) fetchLeaving(vms []int32) {
 	c, sum := &e.cluster, 0
 	for _, vm := range vms {

@@ -72,7 +72,8 @@ func (f Fleet) placed(e *Env) {
 	e.totals.FewestPeak = max(e.totals.FewestPeak, e.sim.FewestPMs(&e.cluster))
 }
 
-// elapse shares the time out among the stretches. Each sums PMs times the share of it that they last.
+// elapse shares the time out among the stretches. A stretch adds up numbers of PMs, each weighted by
+// the share of the stretch for which it held, and so ends with their mean over time.
 func (Fleet) elapse(e *Env, to trace.Time) {
 	if e.next <= e.stage.counted {
 		return

@@ -146,7 +146,7 @@ func (v *Vector) Step(actions []int32) error {
 }
 
 // fetchNext brings each slot's next VM into the cache. The slots read far-apart places of the trace,
-// and a loop this short waits for all of them at once.
+// and in a loop this short their cache misses overlap.
 func (v *Vector) fetchNext() {
 	var sum int32
 	for _, e := range v.envs {

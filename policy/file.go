@@ -47,7 +47,8 @@ func (p *Policy) Encode() []byte {
 func (p *Policy) Digest() string { return fmt.Sprintf("%x", sha256.Sum256(p.file().Encode())) }
 
 func (p *Policy) file() safetensors.File {
-	text, _ := json.Marshal(description{p.Info, p.Schema.Spec, *p.Schema.Graph, p.Network.Widths, p.Network.ModelName()}) // it holds nothing that can fail
+	d := description{p.Info, p.Schema.Spec, *p.Schema.Graph, p.Network.Widths, p.Network.ModelName()}
+	text, _ := json.Marshal(d) // it holds nothing that can fail
 	file := safetensors.File{
 		Metadata: map[string]string{"format": formatName, "version": firstVersion, descriptionKey: string(text)},
 		Tensors:  map[string]safetensors.Tensor{},

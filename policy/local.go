@@ -12,8 +12,8 @@ import (
 // keptScores is the most scores that a policy keeps for one cluster, over all kinds of request.
 const keptScores = 1 << 22
 
-// lastResort is what a PM that is off loses of its score in a fleet, under a policy for packing.
-// Such a policy has never paid for switching one on.
+// lastResort is subtracted from the score of a PM that is off, when a policy trained for packing plays
+// a fleet. Such a policy has not learned that switching a PM on has a cost.
 const lastResort = 1e4
 
 // board holds each PM's best choice for one kind of request.

@@ -45,10 +45,13 @@ type learner struct {
 
 // trial is the result of one perturbation.
 type trial struct {
-	noise      []float32
-	gain, mean float64 // of the return: the root of the positive sign's lead, and both signs' mean
-	steps      int64
-	err        error
+	noise []float32
+	// gain says how much better it was to add the noise than to subtract it. It is the square root of
+	// the difference between the two mean returns, and negative if subtracting was better.
+	gain  float64
+	mean  float64 // the mean return of the episodes of both signs
+	steps int64
+	err   error
 }
 
 // tester plays perturbed policies on one goroutine.
@@ -72,8 +75,13 @@ func (s *Settings) NewLearner(task agents.Task) (agents.Learner, error) {
 	}
 	l.testers.New = func() any {
 		network := core.Actor.Clone()
-		return &tester{network, policy.NewActor(core.Raw, network), task.Sim.NewPlayer(core.Reward),
-			make([]env.Episode, s.Episodes), make([]env.Outcome, s.Episodes)}
+		return &tester{
+			network:  network,
+			actor:    policy.NewActor(core.Raw, network),
+			player:   task.Sim.NewPlayer(core.Reward),
+			episodes: make([]env.Episode, s.Episodes),
+			outcomes: make([]env.Outcome, s.Episodes),
+		}
 	}
 	return l, nil
 }
@@ -87,7 +95,8 @@ func (l *learner) Learn() (agents.Progress, error) {
 			return agents.Progress{Steps: l.Steps}, t.err
 		}
 		l.Steps += max(t.steps, 1)
-		loss, spread = loss-t.mean/float64(len(l.trials)), spread+t.gain*t.gain
+		loss -= t.mean / float64(len(l.trials))
+		spread += t.gain * t.gain
 	}
 	if !finite.Is(spread) {
 		return agents.Progress{Steps: l.Steps}, fmt.Errorf("a return is %w", nn.ErrNotFinite)
@@ -113,7 +122,9 @@ func (l *learner) Learn() (agents.Progress, error) {
 
 // try plays both signs of perturbation i.
 func (l *learner) try(i int) {
-	tr, random := l.testers.Get().(*tester), agents.NewRandom(l.Task.Seed, uint64(1+l.generation*int64(len(l.trials))+int64(i)))
+	stream := 1 + l.generation*int64(len(l.trials)) + int64(i) // each trial of each generation has its own
+	random := agents.NewRandom(l.Task.Seed, uint64(stream))
+	tr := l.testers.Get().(*tester)
 	defer l.testers.Put(tr)
 	t := trial{noise: l.trials[i].noise}
 	for j := range t.noise {
@@ -130,10 +141,12 @@ func (l *learner) try(i int) {
 		t.err = errors.Join(t.err, tr.player.Play(tr.outcomes, tr.actor, tr.episodes))
 		for j := range tr.outcomes {
 			share := tr.outcomes[j].Return / float64(len(tr.outcomes))
-			t.gain, t.mean, t.steps = t.gain+float64(sign)*share, t.mean+share/2, t.steps+int64(tr.outcomes[j].Allocations)
+			t.gain += float64(sign) * share
+			t.mean += share / 2
+			t.steps += int64(tr.outcomes[j].Allocations)
 		}
 	}
-	// A few episodes lose very much. The root keeps them from deciding the step alone.
+	// A few episodes have very low returns. The square root keeps them from deciding the step alone.
 	t.gain = math.Copysign(math.Sqrt(math.Abs(t.gain)), t.gain)
 	l.trials[i] = t
 }

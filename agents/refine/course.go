@@ -33,10 +33,10 @@ const (
 // course makes runs from the VMs that a policy may know.
 type course struct {
 	sim     *env.Simulator
-	known   int
+	known   int // the number of those VMs, which are the first of the trace
 	batches []trace.Span
 	model   *lifetime.Model  // nil if the policy has none
-	classes []lifetime.Class // what it makes of each VM at its arrival, in the trace as it stands
+	classes []lifetime.Class // the model's class of each VM at its arrival, in the trace before any thinning
 }
 
 func newCourse(sim *env.Simulator, schema *features.Schema) *course {
@@ -52,7 +52,7 @@ func newCourse(sim *env.Simulator, schema *features.Schema) *course {
 type run struct {
 	sim     *env.Simulator
 	episode env.Episode
-	model   *lifetime.Model  // if not nil, it rehearses with the classes and does not estimate
+	model   *lifetime.Model  // if not nil, it takes each VM's class from classes instead of estimating it
 	classes []lifetime.Class // of the VMs that are played
 }
 
@@ -84,7 +84,7 @@ func (c *course) draw(random *rand.Rand, requests int) (*run, error) {
 	for _, number := range numbers {
 		vm := &t.VMs[number]
 		r := trace.Request{Size: t.Flavors[vm.Flavor], Terms: t.Terms[vm.Terms], Arrival: vm.Arrival, Lifetime: trace.Never}
-		if vm.Release <= t.VMs[c.known-1].Arrival { // what comes later is for the later splits to know
+		if vm.Release <= t.VMs[c.known-1].Arrival { // a later release would leak from the later splits
 			r.Lifetime = vm.Release - vm.Arrival
 		}
 		kept = append(kept, r)
@@ -113,7 +113,8 @@ func episodeOf(sim *env.Simulator, end int, uncounted float64) env.Episode {
 	}
 	vms := sim.Trace.VMs[:end]
 	warm := vms[0].Arrival + trace.Time(uncounted*float64(vms[end-1].Arrival-vms[0].Arrival))
-	return env.Episode{Start: sort.Search(end, func(i int) bool { return vms[i].Arrival >= warm }), End: end, Requests: end}
+	start := sort.Search(end, func(i int) bool { return vms[i].Arrival >= warm })
+	return env.Episode{Start: start, End: end, Requests: end}
 }
 
 // thinBatches returns the numbers of about a share of the VMs, and of one at least.

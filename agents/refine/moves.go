@@ -15,8 +15,8 @@ func (l *learner) firstMoves() []moves.Weights {
 	return moves.Starts()
 }
 
-// withMoves returns ways to start all that is to be learned: weights for placing and, if there is a budget,
-// those for moves after them.
+// withMoves returns the weight vectors that training may start from. With a budget for moves, those are
+// each of placings followed by each of firstMoves; without one, copies of placings.
 func (l *learner) withMoves(placings ...[]float32) (starts [][]float32) {
 	for _, placing := range placings {
 		if l.task.Sim.Scenario.MoveBudget() == 0 {
@@ -30,7 +30,8 @@ func (l *learner) withMoves(placings ...[]float32) (starts [][]float32) {
 	return starts
 }
 
-// split parts what withMoves has joined. A fleet's policy that learns no moves keeps the first ones.
+// split cuts a vector of withMoves into the weights for placing and those for moves. A fleet's policy
+// that learns no moves gets the first of firstMoves.
 func (l *learner) split(weights []float32) (placing []float32, moving *moves.Weights) {
 	placing, learned := weights[:l.schema.Inputs], weights[l.schema.Inputs:]
 	if l.schema.Local.Fleet {

@@ -102,7 +102,9 @@ func (l *learner) beginWithPolicy() error {
 		return errors.New("it can continue only from a policy of its own")
 	}
 	weights, _ := init.Network.Layer(0)
-	l.schema, l.weights, l.course = init.Schema, l.withMoves(weights)[0], newCourse(l.task.Sim, init.Schema)
+	l.schema = init.Schema
+	l.weights = l.withMoves(weights)[0]
+	l.course = newCourse(l.task.Sim, init.Schema)
 	return nil
 }
 

@@ -7,7 +7,8 @@ import (
 	"github.com/vmsched/vmsched/policy/features"
 )
 
-// rule gives the cost of each feature, by its name or by that without its last part. Any other costs nothing.
+// rule maps features to costs. A key is a feature's whole name, or the name without its last part.
+// A feature that has no key costs nothing.
 type rule map[string]float32
 
 // steady fills the PMs in the order of their numbers, so that the last ones drain when the load falls. It

@@ -137,7 +137,7 @@ func (l *learner) act(i int) error {
 //
 //	y = r(t) + Σ γ^k (r(t+k) + α H(t+k)) + γ^n (Σ p(a) min Q'(s(t+n), a) + α H(t+n)),  0 < k < n
 //
-// The entropies between are those of the policy that earned the rewards between.
+// For 0 < k < n, H(t+k) is the entropy that was noted when the step was taken, not that of the current policy.
 func (l *learner) replay(i int) {
 	sampler, sh, gamma := l.samplers[i], l.shards[i], l.settings.Gamma
 	buffer := sampler.Buffer

@@ -55,11 +55,11 @@ func (g *guide) steer(chance float32) {
 	states := g.states[s.Buffer.Index(0, 0):][:len(s.Choices)]
 	for d, o := range s.Envs.Observations {
 		states[d] = unknownState
-		if !s.Shortlisted(d) { // otherwise a choice means another action each time
+		if !s.Shortlisted(d) { // a shortlist is partly random, so a stored choice would name another action
 			states[d] = hash(o)
 		}
 	}
-	// The table is far larger than the cache, and a loop this short waits for many entries at once.
+	// The table is far larger than the cache, so the entries are read in a loop of their own, whose misses overlap.
 	g.entries = g.entries[:0]
 	for _, state := range states {
 		g.entries = append(g.entries, *g.entry(state))

@@ -41,7 +41,8 @@ func (t *Trace) Write(w io.Writer, form Form) error {
 	write := func(id string, vm *VM, at Time, last string) {
 		size := sizes[vm.Flavor]
 		record = append(record[:0], sheet.Literal(id), size[CPU], size[Mem], formatSeconds(at), last)
-		record = append(append(record, size[Mem+1:]...), terms[vm.Terms]...)
+		record = append(record, size[Mem+1:]...)
+		record = append(record, terms[vm.Terms]...)
 		err = out.Write(record)
 	}
 	if form == RowForm {
@@ -58,9 +59,11 @@ func (t *Trace) Write(w io.Writer, form Form) error {
 			id = strconv.Itoa
 		}
 		for i, created := range t.Events {
-			if vm := &t.VMs[i]; err != nil {
+			if err != nil {
 				break
-			} else if created {
+			}
+			vm := &t.VMs[i]
+			if created {
 				write(id(i), vm, vm.Arrival, "0")
 			} else {
 				write(id(i), vm, vm.Release, "1")

@@ -141,7 +141,10 @@ func descend[S baselines.Scheduler](ctx context.Context, sim *env.Simulator, t *
 		}
 		*setting = candidates[pick(losses)]
 	}
-	t.setting, t.policy, t.tried, t.unchanged = *setting, (*setting).Policy(), len(known), (*setting).Configuration() == original
+	t.setting = *setting
+	t.policy = (*setting).Policy()
+	t.tried = len(known)
+	t.unchanged = (*setting).Configuration() == original
 	return nil
 }
 

@@ -54,7 +54,9 @@ func (c *Cluster) resolve(d *settings.Decoder, requests *Trace) error {
 }
 
 func (c *Cluster) complete(d *settings.Decoder) error {
-	listed, nodes, named := d.LastLayer("cluster_args.groups"), d.LastLayer("cluster_args.nodes.path"), d.LastLayer("cluster_args.names")
+	listed := d.LastLayer("cluster_args.groups")
+	nodes := d.LastLayer("cluster_args.nodes.path")
+	named := d.LastLayer("cluster_args.names")
 	switch {
 	case c.Nodes == nil || c.Nodes.Path == "": // it may only say how to read a list that -nodes gives
 	case nodes == listed:

@@ -136,7 +136,9 @@ func newNodeReader(t *trace.Table, c *Cluster) *nodeReader {
 		}
 	}
 	r.closed, r.cost = t.Find("closed", n.Closed, "closed|unschedulable|cordoned"), t.Find("cost", n.Cost, "cost|hourly_cost|cost_per_hour")
-	r.sleep, r.idle, r.peak = t.Find("power", "", "sleep_watts"), t.Find("power", "", "idle_watts"), t.Find("power", "", "peak_watts")
+	r.sleep = t.Find("power", "", "sleep_watts")
+	r.idle = t.Find("power", "", "idle_watts")
+	r.peak = t.Find("power", "", "peak_watts")
 	return r
 }
 

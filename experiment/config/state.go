@@ -99,7 +99,9 @@ func (r *stateReader) readRows(file *StateFile) {
 	if pm != sheet.Absent && sheet.Fold(r.Names()[pm]) == "node" {
 		nodeNames = "numa_node|numa"
 	}
-	node, cards, age := r.Find("node", file.Node, nodeNames), r.Find("cards", file.Cards, "cards"), r.FindTime("age", file.Age, "age|uptime", file.TimeUnit)
+	node := r.Find("node", file.Node, nodeNames)
+	cards := r.Find("cards", file.Cards, "cards")
+	age := r.FindTime("age", file.Age, "age|uptime", file.TimeUnit)
 	r.FindTerms(file.TermColumns)
 	r.OnUnsized = func() {
 		if r.Unsized == 0 && !r.Missing(pm) {
@@ -128,7 +130,9 @@ func (r *stateReader) readRows(file *StateFile) {
 		}
 		for nth := range r.Copies {
 			vm.Name = cmp.Or(r.ID(nth), strconv.Itoa(len(r.Residents)))
-			r.Residents, r.hosts, r.lines = append(r.Residents, vm), append(r.hosts, norm.NFC.String(r.Text(pm))), append(r.lines, r.Line())
+			r.Residents = append(r.Residents, vm)
+			r.hosts = append(r.hosts, norm.NFC.String(r.Text(pm)))
+			r.lines = append(r.lines, r.Line())
 		}
 	}
 }

@@ -135,7 +135,9 @@ func readSuite(sim *env.Simulator, path string) (Suite, error) {
 	if err := s.Header("start"); err != nil {
 		return Suite{}, err
 	}
-	suite, start, requests := Suite{Source: filepath.Base(path), Chosen: true}, s.Require("start"), s.Column("requests")
+	suite := Suite{Source: filepath.Base(path), Chosen: true}
+	start := s.Require("start")
+	requests := s.Column("requests")
 	for s.Next() {
 		episode := env.Episode{Start: s.Int(start)}
 		if s.Has(requests) {

@@ -94,7 +94,9 @@ func (v *View) newBatch(envs int, episodes *Episodes, reward env.Reward) (*batch
 func (b *batch) carve(envs int) {
 	rest := b.message[headerSize:]
 	b.observations, b.rewards = carve[float32](&rest, envs*b.size), carve[float32](&rest, envs)
-	b.masks, b.terminated, b.truncated = carve[bool](&rest, envs*b.actions), carve[bool](&rest, envs), carve[bool](&rest, envs)
+	b.masks = carve[bool](&rest, envs*b.actions)
+	b.terminated = carve[bool](&rest, envs)
+	b.truncated = carve[bool](&rest, envs)
 }
 
 // describeFigures sorts the columns of eval's table of episodes into numbers and constant texts.

@@ -138,10 +138,14 @@ func (e *Encoder) addShared(decision int32, o *env.Observation) {
 		pick, first := int32(2*len(e.pmPicks)), int(alike.PM)*c.Nodes()
 		e.pmPicks = append(e.pmPicks, pick)
 		record := extend(&e.nodes, 2*schema.nodeWidth)
-		own, sibling, capacity, mirror := c.Free(first), c.Free(c.Sibling(first)), c.Capacity(int(alike.PM)), record[schema.nodeWidth:]
+		own := c.Free(first)
+		sibling := c.Free(c.Sibling(first))
+		capacity := c.Capacity(int(alike.PM))
+		mirror := record[schema.nodeWidth:]
 		for i, r := range schema.Resources {
 			a, b, size := amount(own[r]), amount(sibling[r]), amount(capacity[r])
-			*(*[3]float32)(record[3*i:]), *(*[3]float32)(mirror[3*i:]) = [3]float32{a, b, size}, [3]float32{b, a, size}
+			*(*[3]float32)(record[3*i:]) = [3]float32{a, b, size}
+			*(*[3]float32)(mirror[3*i:]) = [3]float32{b, a, size}
 		}
 		record[schema.nodeWidth-1], mirror[schema.nodeWidth-1] = float32(alike.PM), float32(alike.PM)
 		if schema.Afterstate {

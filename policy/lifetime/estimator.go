@@ -34,7 +34,7 @@ type pupil struct {
 	arrival trace.Time
 }
 
-// forecast is what is made of a VM at its start.
+// forecast is what the model predicts for a VM when it starts.
 type forecast struct {
 	circumstances circumstances
 	class         Class
@@ -55,13 +55,13 @@ func (e *estimator) clone() *estimator {
 	return &clone
 }
 
-// forecast changes nothing.
+// forecast returns the forecast for a VM that arrives now, and does not record the VM.
 func (e *estimator) forecast(id identity, now trace.Time) (f forecast) {
 	var place int
 	f.circumstances, place = e.history.describe(id, now)
 	f.prospect = e.model.prospect(&f.circumstances)
 	f.class = f.prospect.class()
-	f.weight = float32(1 / math.Sqrt(float64(1+place))) // a batch is less evidence than as many strangers
+	f.weight = float32(1 / math.Sqrt(float64(1+place))) // the VMs of a batch are alike, so its later ones count for less
 	return f
 }
 
@@ -72,7 +72,8 @@ func (e *estimator) arrive(at int, id identity, f *forecast, now trace.Time) {
 		e.slots = append(e.slots, make([]slot, missing)...)
 	}
 	e.arrivals = max(e.arrivals+1, 1)
-	e.slots[at] = slot{e.arrivals, e.history.arrive(id, now), id.series, now}
+	number := e.history.arrive(id, now)
+	e.slots[at] = slot{serial: e.arrivals, number: number, series: id.series, arrival: now}
 	e.waiting[0] = append(e.waiting[0], pupil{*f, int32(at), e.arrivals, now})
 	e.due = min(e.due, now+ages[0])
 }
@@ -89,7 +90,7 @@ func (e *estimator) leave(at int, now trace.Time) {
 }
 
 // catchUp learns from the stages that have ended by now. A VM that leaves early waits for the end of its
-// stage too: if bad news came sooner than good, the model would lean towards short lives.
+// stage too: if early ends were learned sooner than survivals, the model would lean towards short lives.
 func (e *estimator) catchUp(now trace.Time) {
 	if now < e.due {
 		return

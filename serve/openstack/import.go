@@ -94,7 +94,9 @@ func (i *importer) hosts(s *sheet.Reader) {
 	name, disabled := s.Column("host"), s.Column("disabled")
 	var total, reserved, ratio [trace.Extra]sheet.Column
 	for _, r := range resources {
-		total[r.position], reserved[r.position], ratio[r.position] = s.Column(r.column), s.Column("reserved_"+r.column), s.Column("ratio_"+r.column)
+		total[r.position] = s.Column(r.column)
+		reserved[r.position] = s.Column("reserved_" + r.column)
+		ratio[r.position] = s.Column("ratio_" + r.column)
 	}
 	names := map[string]bool{}
 	for s.Next() {
@@ -115,7 +117,10 @@ func (i *importer) hosts(s *sheet.Reader) {
 
 func (i *importer) instances(s *sheet.Reader) {
 	id, node, created, deleted := s.Column("uuid"), s.Column("node"), s.Column("created_at"), s.Column("deleted_at")
-	project, group, policy, rules := s.Column("project_id"), s.Column("server_group"), s.Column("policy"), s.Column("rules")
+	project := s.Column("project_id")
+	group := s.Column("server_group")
+	policy := s.Column("policy")
+	rules := s.Column("rules")
 	var amount [trace.Extra]sheet.Column
 	for _, r := range resources {
 		amount[r.position] = s.Column(r.column)
