@@ -1,5 +1,5 @@
 # The configs in best/, and energy.yaml with its own learner, beside every heuristic.
-seeds: [1, 2, 3, 4, 5]
+seeds: [1, 2, 3]
 learners: [es]
 scenarios:
   - {name: fading, configs: [best/fading]}

@@ -53,6 +53,14 @@ var thrifty = careful.with(rule{
 	"stranding/middle": 1.6, "stranding/even": 1.5, "stranding/steep": 2.4, "stranding/needless": 7, "stranding/reverse": 20,
 })
 
+// eager would rather switch a PM on, while the load grows, than strand much of another. It suits a fleet
+// that has the moves to empty that PM again.
+var eager = thrifty.with(rule{
+	"power/on": 0, "power/on-for-little": 0.8, "power/on-in-ebb": 5, "fit/gap": 1.7, "room/slots/0": 22, "room/fill": 7,
+	"lifetimes/load": -5, "lifetimes/split": 6, "lifetimes/reserve": 3, "lifetimes/headroom": 2,
+	"stranding/middle": 0, "stranding/even": 0, "stranding/needless": 0, "stranding/steep": 14, "stranding/reverse": 4,
+})
+
 // packing keeps cards, and the CPU and memory that they need, usable by the requests to come.
 var packing = rule{
 	"cards/leftover/0": 2, "cards/leftover/1": 2.2, "cards/opens": 0.5, "cards/gangs": 0.8, "cards/gangs/8": 2,
@@ -71,7 +79,7 @@ func (r rule) with(changes rule) rule {
 func startingRules(spec *features.Spec, inputs int) (all [][]float32) {
 	rules, names := []rule{packing}, spec.Terms()
 	if spec.Local.Fleet {
-		rules = []rule{steady, careful, thrifty, exact}
+		rules = []rule{steady, careful, thrifty, eager, exact}
 	}
 	for _, r := range rules {
 		weights := make([]float32, inputs)
