@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/vmsched/vmsched/agents/nn"
 	"github.com/vmsched/vmsched/policy/mlp"
 )
 
@@ -14,7 +13,7 @@ func Example() {
 	weights, _ := network.Layer(0)
 	copy(weights, []float32{1, -1})
 
-	var x, scores nn.Matrix
+	var x, scores mlp.Matrix
 	x.Resize(2, 3) // two features of three candidates
 	copy(x.Row(0), []float32{5, 1, 4})
 	copy(x.Row(1), []float32{2, 3, 4})

@@ -138,3 +138,6 @@ func window(list *[]kernel.Matrix, from, n int) []kernel.Matrix {
 	}
 	return (*list)[from : from+n]
 }
+
+// Matrix is what a network reads and writes: a row for each feature, and a column for each candidate.
+type Matrix = kernel.Matrix

@@ -68,13 +68,18 @@ type VM struct {
 // Event is a row of the trace.
 type Event struct {
 	Time    time.Time // zero for a VM that was running before the trace began
-	VM      VM
+	VM      *VM
 	Deleted bool
+
+	position int // before sorting
 }
 
 // SortEvents orders events by time, keeping the order within an instant.
 func SortEvents(events []Event) {
-	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	for i := range events { // on millions of events, a stable sort takes several times as long
+		events[i].position = i
+	}
+	slices.SortFunc(events, func(a, b Event) int { return cmp.Or(a.Time.Compare(b.Time), a.position-b.position) })
 }
 
 // Snapshot is a cluster at one time.
@@ -195,9 +200,10 @@ func (f Format) TraceHeader() []byte {
 
 // TraceRows returns the lines of some events.
 func (f Format) TraceRows(events []Event) []byte {
-	rows := make([][]string, len(events))
-	for i := range events {
-		e := &events[i]
+	var text bytes.Buffer
+	lines, noRequest := csv.NewWriter(&text), make([]string, len(f)+len(termColumns))
+	var row []string
+	for _, e := range events {
 		kind, at := Create, ""
 		if e.Deleted {
 			kind = Delete
@@ -205,13 +211,16 @@ func (f Format) TraceRows(events []Event) []byte {
 		if !e.Time.IsZero() {
 			at = e.Time.UTC().Format("2006-01-02T15:04:05.000Z")
 		}
-		request := make([]string, len(f)+len(termColumns))
+		request := noRequest
 		if !e.Deleted {
-			request = f.request(&e.VM)
+			request = f.request(e.VM)
 		}
-		rows[i] = append([]string{sheet.Literal(e.VM.ID), kind, at, sheet.Literal(e.VM.Name), sheet.Literal(e.VM.Host)}, request...)
+		row = append(row[:0], sheet.Literal(e.VM.ID), kind, at, sheet.Literal(e.VM.Name), sheet.Literal(e.VM.Host))
+		row = append(row, request...)
+		_ = lines.Write(row) // a buffer cannot fail
 	}
-	return encode(rows)
+	lines.Flush()
+	return text.Bytes()
 }
 
 // WriteConfig writes the config that names the node list and the trace beside it.

@@ -151,11 +151,11 @@ func (e *Export) Import() (*inventory.Import, error) {
 			continue
 		}
 		found.add(p)
-		result.Events = append(result.Events, inventory.Event{Time: p.Bound, VM: p.vm()})
+		result.Events = append(result.Events, inventory.Event{Time: p.Bound, VM: new(p.vm())})
 		if p.Finished {
 			end := later(p.Bound, p.Ended)
 			e.latest = later(e.latest, end)
-			result.Events = append(result.Events, inventory.Event{Time: end, VM: p.vm(), Deleted: true})
+			result.Events = append(result.Events, inventory.Event{Time: end, VM: new(p.vm()), Deleted: true})
 		}
 	}
 	result.Snapshot = found.snapshot(e.nodes, slices.Values(pods), e.latest)

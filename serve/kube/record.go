@@ -168,7 +168,7 @@ func (r *recorder) relist(update Update[Pod], now time.Time) {
 	for _, id := range slices.Sorted(maps.Keys(r.running)) {
 		if r.pods[id] == nil {
 			if r.running[id] { // it left at an unknown time after the last news
-				r.events = append(r.events, inventory.Event{Time: r.Heard, VM: inventory.VM{ID: id}, Deleted: true})
+				r.events = append(r.events, inventory.Event{Time: r.Heard, VM: &inventory.VM{ID: id}, Deleted: true})
 			}
 			delete(r.running, id)
 		}
@@ -193,11 +193,11 @@ func (r *recorder) observe(pod *Pod, now time.Time, deleted bool) {
 	if !recorded {
 		r.Survey.add(pod)
 		start = moment(pod.Bound, now)
-		r.events = append(r.events, inventory.Event{Time: start, VM: pod.vm()})
+		r.events = append(r.events, inventory.Event{Time: start, VM: new(pod.vm())})
 		running = true
 	}
 	if running && (pod.Finished || deleted) {
-		r.events = append(r.events, inventory.Event{Time: later(start, moment(pod.Ended, now)), VM: pod.vm(), Deleted: true})
+		r.events = append(r.events, inventory.Event{Time: later(start, moment(pod.Ended, now)), VM: new(pod.vm()), Deleted: true})
 		running = false
 	}
 	r.running[pod.UID] = running

@@ -150,7 +150,7 @@ func (i *importer) instances(s *sheet.Reader) {
 		case "affinity":
 			i.together++
 		}
-		i.add(inventory.Event{Time: vm.Start, VM: vm})
+		i.add(inventory.Event{Time: vm.Start, VM: &vm})
 		if !gone {
 			i.Running = append(i.Running, vm)
 			continue
@@ -159,7 +159,7 @@ func (i *importer) instances(s *sheet.Reader) {
 		if end.Before(vm.Start) {
 			s.Fail(deleted, "the instance is deleted before it is created")
 		}
-		i.add(inventory.Event{Time: end, VM: vm, Deleted: true})
+		i.add(inventory.Event{Time: end, VM: &vm, Deleted: true})
 	}
 }
 
