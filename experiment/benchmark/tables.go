@@ -96,7 +96,7 @@ func (r *Results) overview() *table.Table {
 	for i, name := range slices.Concat(rules, learners) {
 		add(name, func(s *scoreboard) any {
 			if at := slices.IndexFunc(s.rows, func(r *row) bool { return r.name == name && (r.seeds == nil) == (i < len(rules)) }); at >= 0 {
-				return evaluation.Interval(s.rows[at].score)
+				return s.rows[at].scoreCell()
 			}
 			return nil
 		})
@@ -170,8 +170,8 @@ func (s *scoreboard) table() *table.Table {
 		t.Add(slices.Concat([]any{s.name, "bound", s.bound}, make([]any, len(t.Columns)-3-len(context)), context)...)
 	}
 	for _, r := range s.rows {
-		low, high := r.score.Interval()
-		cells := []any{s.name, r.name, r.score.Value, low, high, math.Abs(r.score.Value - s.bound)}
+		score := r.scoreCell()
+		cells := []any{s.name, r.name, score.Value, score.Low, score.High, math.Abs(r.score.Value - s.bound)}
 		for _, v := range rivals {
 			cell := v.cell(r)
 			cells = append(cells, cell)
@@ -221,4 +221,11 @@ func (r *Results) seeds() *table.Table {
 		}
 	}
 	return t
+}
+
+// scoreCell returns the score with its interval. No score is negative, so the interval stops at zero.
+func (r *row) scoreCell() table.Interval {
+	cell := evaluation.Interval(r.score)
+	cell.Low = max(cell.Low, 0)
+	return cell
 }
