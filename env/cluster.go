@@ -25,6 +25,7 @@ type Cluster struct {
 	cards   []trace.Quantity // what is free on each
 	vms     []VM             // by Slot
 	links   []link           // by Slot; apart from vms, so that a large cluster's lists stay in the cache
+	buckets []bucketCounts   // by PM, up to the last that has had a VM with a group
 	unused  Slot             // the first of a list
 	on      int              // PMs
 	total   struct{ free, capacity trace.Vector }
@@ -102,6 +103,7 @@ func (c *Cluster) copyFrom(source *Cluster) {
 	c.pms = append(c.pms[:0], source.pms...)
 	c.cards = append(c.cards[:0], source.cards...)
 	c.vms = append(c.vms[:0], source.vms...)
+	c.buckets = append(c.buckets[:0], source.buckets...)
 	c.links = append(c.links[:0], source.links...)
 	c.elastic.spare = append(c.elastic.spare[:0], source.elastic.spare...)
 	c.elastic.off = append(c.elastic.off[:0], source.elastic.off...)
@@ -228,11 +230,6 @@ func (c *Cluster) admits(action int, r *Request) bool {
 	return c.withinLimit(pm, r)
 }
 
-func (c *Cluster) withinLimit(pm int, r *Request) bool {
-	limit := r.Terms.Limit
-	return limit == 0 || int(c.pms[pm].vms) < limit || c.InGroup(pm, r.Terms.Group) < limit
-}
-
 // scan returns the lowest action in [from, to) that is legal for r, or -1.
 func (c *Cluster) scan(from, to int, r *Request) int {
 	plain := !r.Split && !r.constrained && !c.restricted
@@ -258,6 +255,9 @@ func (c *Cluster) SetFree(pm, node int, free trace.Vector) error {
 		if vm := &c.vms[slot]; vm.Action == action || vm.Request.Split {
 			c.unlink(slot)
 			c.pms[pm].vms--
+			if vm.Request.Terms.Group != "" {
+				c.countInBucket(pm, vm.Request, -1)
+			}
 			c.recycle(slot)
 		}
 	}

@@ -61,7 +61,16 @@ func auditPM(c *env.Cluster, pm int) error {
 				return errors.New("a VM has a card of another node")
 			}
 		}
-		overLimit := r.Terms.Limit > 0 && c.InGroup(pm, r.Terms.Group) > r.Terms.Limit
+		inGroup := 0
+		for other := range c.Slots(pm) {
+			if c.VM(other).Request.Terms.Group == r.Terms.Group {
+				inGroup++
+			}
+		}
+		if got := c.InGroup(pm, r.Terms.Group); got != inGroup {
+			return fmt.Errorf("it counts %d VMs of the group %q, and holds %d", got, r.Terms.Group, inGroup)
+		}
+		overLimit := r.Terms.Limit > 0 && inGroup > r.Terms.Limit
 		if gpus != r.Size[trace.GPU] || overLimit || c.Machine(pm).Closed || !c.Machine(pm).Labels.Satisfy(r.Terms.Accepts) {
 			return fmt.Errorf("%+v may not be there with the cards %b", r, vm.Cards)
 		}

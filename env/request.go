@@ -23,6 +23,7 @@ type Request struct {
 	// constrained means that free CPU and memory alone do not tell where the VM fits.
 	constrained bool
 	accepts     []string // Terms.Accepts, taken apart
+	bucket      uint8    // of its group
 	kind        unique.Handle[kind]
 
 	price   float64 // for an hour, in a simulator
@@ -58,7 +59,7 @@ func (l Layout) RequestWith(size trace.Vector, terms trace.Terms) Request {
 	r.need = r.PerNode
 	r.need[trace.GPU] = 0
 	r.print = vectorPrint(&r.need)
-	r.accepts = terms.Accepts.List()
+	r.accepts, r.bucket = terms.Accepts.List(), bucketOf(terms.Group)
 	basic := trace.Vector{trace.CPU: size[trace.CPU], trace.Mem: size[trace.Mem]}
 	r.constrained = size != basic || terms.Limit > 0 || terms.Accepts != ""
 

@@ -43,16 +43,6 @@ func (c *Cluster) Slots(pm int) iter.Seq[Slot] {
 	}
 }
 
-// InGroup returns the number of VMs of a group on a PM.
-func (c *Cluster) InGroup(pm int, group string) (count int) {
-	for slot := range c.Slots(pm) {
-		if c.vms[slot].Request.Terms.Group == group {
-			count++
-		}
-	}
-	return count
-}
-
 // Start puts a VM where a choice says: an action, or what OnCard returns. The cluster keeps r.
 // An illegal choice is an error and changes nothing.
 func (c *Cluster) Start(choice int, r *Request, id int) (Slot, error) {
@@ -214,6 +204,9 @@ func (c *Cluster) account(slot Slot, r *Request, action int, count int32) {
 		c.link(slot, state.ring)
 	} else {
 		c.unlink(slot)
+	}
+	if r.Terms.Group != "" {
+		c.countInBucket(pm, r, count)
 	}
 	if r.constrained {
 		c.addOtherResources(&c.vms[slot], sign)
