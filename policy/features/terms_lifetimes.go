@@ -66,6 +66,12 @@ func (t *terms) lifetimes(rank expr) {
 	t.term("lifetimes", "rank", rank.times(t.risk()))
 	t.term("lifetimes", "rank-soon", rank.times(t.lasts(soon).add(-0.4)).scale(2))
 
+	// Moves empty a PM most cheaply if few of its VMs stay, and those are large.
+	staying := t.g.add(Node{Kind: StayingVMs, Slot: later}).add(1)
+	nodesEach := t.g.add(Node{Kind: StayingCores, Slot: later}).over(t.g.input(Capacity, trace.CPU)).add(0.1).over(staying)
+	t.term("lifetimes", "alike-in-size", nodesEach.squash(0.1).times(t.large.add(-0.4)).scale(16))
+	t.term("lifetimes", "few-soon", t.g.constant(16).over(t.g.add(Node{Kind: StayingVMs, Slot: soon}).add(8)).squared())
+
 	// Room on the PMs that stay on anyway is kept for the risky requests, when the cluster or the PM has little.
 	scarce := t.g.constant(1).over(t.g.input(Shelter, 0).scale(25).add(1)).squared()
 	nearlyFull := t.after.sum(t.usable).scale(11 / float64(t.Nodes)).not().positive()

@@ -56,8 +56,8 @@ func Starts() []Weights {
 	steady[emptyBias], steady[roomBias] = 1.5, 4
 	bursty[emptyBias] = -4.5
 	tidal := Weights{
-		emptyBias: -5.5, emptyCredits: 2.3, emptyMoves: -0.3, emptyBulk: 1, emptyIdle: 7, emptyEbb: 2.6, emptyFall: 4,
-		worthSoon: 1.3, worthLater: 0.9, worthLast: -0.3, independence: -0.5,
+		emptyBias: -5.4, emptyCredits: 3.2, emptyBulk: -0.2, emptyIdle: 8.4, emptyEbb: 4.3, emptyFall: 4,
+		worthSoon: -0.3, worthLater: 1, worthLast: -1.3, independence: -0.8,
 		roomBias: -3, roomCredits: 1, roomRequest: 1, roomLeft: -4, roomLasts: 1,
 	}
 	return []Weights{swinging, steady, bursty, tidal}
