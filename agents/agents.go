@@ -28,6 +28,12 @@ type Settings interface {
 	NewLearner(task Task) (Learner, error)
 }
 
+// Sizer is implemented by Settings whose defaults depend on the size of the cluster.
+type Sizer interface {
+	// SizeFor changes the defaults, before a config's keys are read over them.
+	SizeFor(pms int)
+}
+
 // Task is what a learner is asked to do. It trains on the training split of Sim's trace.
 type Task struct {
 	Sim   *env.Simulator

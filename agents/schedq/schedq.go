@@ -41,6 +41,16 @@ type Settings struct {
 	GuidanceSize       int     `yaml:"guidance_size" range:"1,50000000" doc:"The number of states whose best choice is kept."`
 }
 
+// SizeFor implements agents.Sizer. Each environment holds a cluster with its VMs, so on a large one fewer
+// environments take more steps each. An update still follows the same number of steps.
+func (s *Settings) SizeFor(pms int) {
+	const mostPMs, fewestEnvs = 6400, 8
+	for s.Envs*pms > mostPMs && s.Envs > fewestEnvs {
+		s.Envs /= 2
+		s.TrainFrequency *= 2
+	}
+}
+
 type learner struct {
 	*agents.Core
 	settings       Settings

@@ -29,8 +29,8 @@ var portable = []string{"network", "extra_features", "reward"}
 
 // resolve reads the sections. A file's settings are meant for the learner that it names, or that an
 // earlier layer did. If that is not the one chosen in the end, only portable ones that differ from
-// its defaults carry over.
-func (a *Agent) resolve(algorithms []agents.Algorithm) (agents.Algorithm, error) {
+// its defaults carry over. The defaults are those for a cluster of so many PMs.
+func (a *Agent) resolve(algorithms []agents.Algorithm, pms int) (agents.Algorithm, error) {
 	meantFor, err := a.readNames(algorithms)
 	if err != nil {
 		return agents.Algorithm{}, err
@@ -40,6 +40,9 @@ func (a *Agent) resolve(algorithms []agents.Algorithm) (agents.Algorithm, error)
 		return chosen, err
 	}
 	a.Name, a.Settings = chosen.Name, chosen.Defaults()
+	if sizer, is := a.Settings.(agents.Sizer); is {
+		sizer.SizeFor(pms)
+	}
 	var d settings.Decoder
 	for i, section := range a.sections {
 		section = section.Only("name", func(key string) bool { return key != "name" })

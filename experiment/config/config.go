@@ -122,15 +122,6 @@ func Load(algorithms []agents.Algorithm, layers ...settings.Layer) (*Config, err
 	if err := d.Decode(c, "", layers...); err != nil {
 		return nil, err
 	}
-	if len(algorithms) > 0 {
-		algorithm, err := c.Agent.resolve(algorithms)
-		if err != nil {
-			return nil, err
-		}
-		if c.Train.Steps = cmp.Or(c.Train.Steps, algorithm.Steps); c.Train.Steps < 1 {
-			return nil, fmt.Errorf("%s has no default number of steps; set train.steps", algorithm.Name)
-		}
-	}
 	if err := cmp.Or(
 		c.followNodeList(d, layers),
 		c.Cluster.resolve(d, &c.Trace),
@@ -140,8 +131,19 @@ func Load(algorithms []agents.Algorithm, layers ...settings.Layer) (*Config, err
 	); err != nil {
 		return nil, err
 	}
-	if _, err := c.Scenario(); err != nil {
+	scenario, err := c.Scenario()
+	if err != nil {
 		return nil, d.Blame("env_args", err)
+	}
+	if len(algorithms) == 0 {
+		return c, nil
+	}
+	algorithm, err := c.Agent.resolve(algorithms, max(len(scenario.Machines), c.Train.MaxPMs))
+	if err != nil {
+		return nil, err
+	}
+	if c.Train.Steps = cmp.Or(c.Train.Steps, algorithm.Steps); c.Train.Steps < 1 {
+		return nil, fmt.Errorf("%s has no default number of steps; set train.steps", algorithm.Name)
 	}
 	return c, nil
 }

@@ -91,6 +91,19 @@ func TestAnotherLearnerKeepsOnlyWhatSaysWhatToLearn(t *testing.T) {
 	}
 }
 
+func TestSchedQHasFewerEnvironmentsOnALargeClusterUnlessTold(t *testing.T) {
+	for text, want := range map[string]string{
+		"N: 50": "128 8", "N: 100": "64 16", "N: 500": "8 128", "N: 10000": "8 128",
+		"train: {min_pms: 5, max_pms: 100}":              "64 16",
+		"N: 500\nagent: {envs: 128, train_frequency: 8}": "128 8",
+	} {
+		c := envtest.Must(fromTexts("agent: schedq", text))(t)
+		if got := valueOf(c, "agent.envs") + " " + valueOf(c, "agent.train_frequency"); got != want {
+			t.Errorf("%s: envs and train_frequency are %s, want %s", text, got, want)
+		}
+	}
+}
+
 var mistakes = map[string]string{
 	"cluster_arg: {N: 3}":                            `a.yaml:1: unknown key "cluster_arg"; did you mean cluster_args?`,
 	"alow_release: true":                             "did you mean allow_release?",
