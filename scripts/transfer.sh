@@ -45,12 +45,12 @@ for check in "$@"; do
     case $check,$scenario in
     synthetic,*)
       for case in $(seq 101 120); do
-        trained "$scenario" $((1 + case % 5)) | compare "$case" -set "trace.seed=$case" -set eval.episodes=300
+        trained "$scenario" $((1 + case % 3)) | compare "$case" -set "trace.seed=$case" -set eval.episodes=300
       done
       ;;
     sizes,fading | sizes,recovering)
       for pms in $([ "$scenario" = fading ] && echo 20 50 100 || echo 3 10 20); do
-        trained "$scenario" 1 2 3 4 5 | compare "$pms" -trace "$trace" -set "cluster_args.N=$pms" -set eval.episodes=500
+        trained "$scenario" 1 2 3 | compare "$pms" -trace "$trace" -set "cluster_args.N=$pms" -set eval.episodes=500
       done
       ;;
     shapes,*)
