@@ -151,7 +151,7 @@ for (const [mode, show] of Object.entries({ "a file": view, "the server": serve 
     assertShows(await page.innerText("h1"), Number(worst.start));
     assertShows((await rowsOf(page, "#results"))[0].Shortfall, Number(worst.shortfall));
     assert.match(await page.innerText("#position"), /^End/);
-    await page.evaluate(() => history.back());
+    await page.evaluate(() => void setTimeout(() => history.back(), 200)); // the call must return before its page goes
     await page.waitForSelector('#position:text("Request 42 ")');
   });
 }
