@@ -72,6 +72,27 @@ func TestNoDecisionChangesWithTheFuture(t *testing.T) {
 	}
 }
 
+// A trace often has whole seconds where the live cluster has its own fine clock.
+func TestNoDecisionChangesWithTheClocksPrecision(t *testing.T) {
+	scenario := env.Scenario{Layout: env.Uniform(5, 40, 90, 10), Rules: env.Fleet{}, Release: true}
+	clocked := func(tick trace.Time) *env.Simulator {
+		random, requests := rand.New(rand.NewPCG(1, 1)), make([]trace.Request, 1500)
+		for i := range requests {
+			cores, arrival := float64(1+random.IntN(12)), trace.Time(i)*trace.Second/200/tick*tick
+			release := trace.Seconds(float64(i/200 + 1 + random.IntN(3)))
+			requests[i] = trace.Request{Size: trace.Size(cores, 2*cores), Arrival: arrival, Lifetime: release - arrival}
+		}
+		return envtest.Simulator(t, scenario, trace.New("clocked", requests))
+	}
+	fine, coarse := clocked(1), clocked(trace.Second)
+	p := policytest.UntrainedLocal(t, fine)
+	clear(p.Network.Params[1:])
+	p.Network.Params[slices.Index(p.Schema.Terms(), "batches/kin")] = 1
+	if !slices.Equal(choices(t, fine, p), choices(t, coarse, p)) {
+		t.Error("rounding the times to seconds changed the decisions")
+	}
+}
+
 func TestASnapshotCarriesTheEstimates(t *testing.T) {
 	sim := policytest.Constrained(t, 1, true)
 	p := policytest.UntrainedLocal(t, sim)

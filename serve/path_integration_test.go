@@ -47,7 +47,7 @@ func ownedBy(kind, name string) []metav1.OwnerReference {
 // recordWorkload records rounds of pods that come and go. On the way it kills the recorder, and then
 // the API server. It checks that the trace has just those pods.
 func recordWorkload(t *testing.T, dir string) {
-	const rounds, perRound = 24, 75
+	const rounds, perRound, lastBeforeOutage = 24, 75, 12
 	plane, rng := newCluster(t), rand.New(rand.NewPCG(1, 1))
 	bindings := plane.Bindings()
 	plane.Schedule(plainScheduler)
@@ -75,7 +75,8 @@ func recordWorkload(t *testing.T, dir string) {
 			owner, name := rng.IntN(6), podName(created)
 			size := [][2]float64{{2, 4}, {4, 32}, {8, 16}, {3, 24}, {12, 24}, {1, 8}}[owner]
 			pod := kubetest.Pod(name, size[0], size[1])
-			pod.OwnerReferences = ownedBy("StatefulSet", fmt.Sprint("app-", owner))
+			// Other apps run after the outage. Else it could end a batch that goes on in a replay, which has no outage.
+			pod.OwnerReferences = ownedBy("StatefulSet", fmt.Sprintf("app-%d-%t", owner, round > lastBeforeOutage))
 			plane.Create(pod)
 			end := round + 1 + rng.IntN([]int{3, 30}[owner%2])
 			leaving[end] = append(leaving[end], name)
@@ -87,7 +88,7 @@ func recordWorkload(t *testing.T, dir string) {
 			recorder.Kill()
 		case 8: // pods have come and gone meanwhile
 			recorder = record()
-		case 12:
+		case lastBeforeOutage:
 			written(created + deleted)
 			plane.KillAPIServer()
 			plane.StartAPIServer()

@@ -29,8 +29,8 @@ func (stay *staying) update(s *Subject, pm int) {
 	*stay = staying{known: true}
 	stay.vms, stay.cores = s.Watcher.Staying(s.Cluster, pm)
 	for slot := range s.Cluster.Slots(pm) {
-		if vm := s.Cluster.VM(slot); vm.Since >= s.Watcher.Review().At {
-			stay.latest = vm.Request
+		if s.Watcher.Recent(slot) {
+			stay.latest = s.Cluster.VM(slot).Request
 		}
 		break
 	}

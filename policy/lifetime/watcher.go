@@ -25,14 +25,15 @@ type Watcher struct {
 	origin   trace.Time
 	review   Review
 	outlooks *outlooks
-	arrivals int // since the review
-	unlisted int // arrivals since the outlooks were made
+	arrivals []env.Slot // since the review
+	unlisted int        // arrivals since the outlooks were made
 
 	latest *latestForecast
 }
 
 type watched struct {
-	class Class
+	class  Class
+	recent bool // it has come since the last review, or brought that review on
 	// independence is less than 1 for a VM that joined its batch on a PM, since they tend to leave together.
 	independence float32
 	cores        float32
@@ -94,7 +95,7 @@ func newWatcher(c *env.Cluster, w *Watcher) *Watcher {
 // Clone implements env.Witness.
 func (w *Watcher) Clone() env.Witness {
 	clone := *w
-	clone.vms, clone.latest = slices.Clone(w.vms), new(latestForecast)
+	clone.vms, clone.arrivals, clone.latest = slices.Clone(w.vms), slices.Clone(w.arrivals), new(latestForecast)
 	if w.estimator != nil {
 		clone.estimator = w.estimator.clone()
 		clone.model = &clone.estimator.model
@@ -107,7 +108,7 @@ func (w *Watcher) note(c *env.Cluster, slot env.Slot, class Class, independence 
 		w.vms = append(w.vms, make([]watched, missing)...)
 	}
 	vm := c.VM(slot)
-	w.vms[slot] = watched{class, independence, float32(vm.Request.Size[trace.CPU].Float()), w.units(vm.Since)}
+	w.vms[slot] = watched{class: class, independence: independence, cores: float32(vm.Request.Size[trace.CPU].Float()), born: w.units(vm.Since)}
 }
 
 // units returns a time in ageUnits from the origin. A float32 has that to the minute for years.
@@ -121,18 +122,22 @@ const MateWeight = 2
 
 // Arrived implements env.Witness. A VM that is over a minute old already is of the class Unseen.
 func (w *Watcher) Arrived(c *env.Cluster, slot env.Slot) {
-	vm := c.VM(slot)
-	if c.Now-vm.Since > minute {
-		w.note(c, slot, Unseen, 1)
-	} else {
+	isNew := c.Now-c.VM(slot).Since <= minute
+	if isNew {
 		w.started(c, slot)
+	} else {
+		w.note(c, slot, Unseen, 1)
 	}
-	w.arrivals++
 	used, overtaken := c.TotalUsed(), c.Now-w.review.At >= hour
-	if w.arrivals >= c.PMsOn()/16 && (overtaken || !w.review.ceiling.Holds(&used)) {
+	if len(w.arrivals) >= c.PMsOn()/16 && (overtaken || !w.review.ceiling.Holds(&used)) {
 		w.reviewNow(c)
 	}
+	w.arrivals, w.vms[slot].recent = append(w.arrivals, slot), isNew
 }
+
+// Recent reports whether a VM has started since the last review, or brought that review on. It goes by the
+// order of events, so a trace with a coarse clock gives the same answer as the live cluster.
+func (w *Watcher) Recent(slot env.Slot) bool { return w.vms[slot].recent }
 
 func (w *Watcher) started(c *env.Cluster, slot env.Slot) {
 	vm := c.VM(slot)
@@ -168,7 +173,11 @@ func (w *Watcher) reviewNow(c *env.Cluster) {
 	}
 	review := &w.review
 	fading := math.Exp(-float64(max(c.Now-review.At, 0)) / float64(7*day))
-	review.Number, review.At, review.PMsOn, w.arrivals = review.Number+1, c.Now, c.PMsOn(), 0
+	review.Number, review.At, review.PMsOn = review.Number+1, c.Now, c.PMsOn()
+	for _, slot := range w.arrivals {
+		w.vms[slot].recent = false
+	}
+	w.arrivals = w.arrivals[:0]
 	var capacity trace.Vector
 	var shelter float64
 	for pm := range c.PMs() {
