@@ -188,6 +188,7 @@ func countVague(c *env.Cluster) *vagueVMs {
 
 func (v *vagueVMs) Arrived(c *env.Cluster, slot env.Slot) { v.add(c.VM(slot), 1) }
 func (v *vagueVMs) Leaving(c *env.Cluster, slot env.Slot) { v.add(c.VM(slot), -1) }
+func (v *vagueVMs) Moved(*env.Cluster, env.Slot)          {}
 func (v *vagueVMs) Clone() env.Witness                    { return new(*v) }
 
 func (v *vagueVMs) add(vm *env.VM, change vagueVMs) {

@@ -98,6 +98,7 @@ type census struct{ arrived, left int }
 
 func (w *census) Arrived(*env.Cluster, env.Slot) { w.arrived++ }
 func (w *census) Leaving(*env.Cluster, env.Slot) { w.left++ }
+func (w *census) Moved(*env.Cluster, env.Slot)   {}
 func (w *census) Clone() env.Witness             { return new(*w) }
 
 func TestAWitnessGoesWithEachCopyOfItsCluster(t *testing.T) {

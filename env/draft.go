@@ -63,6 +63,7 @@ func (d *Draft) Undo(keep int) {
 		c.occupy(m.Slot)
 		c.unlink(m.Slot)
 		c.link(m.Slot, m.after)
+		c.reportMove(m.Slot)
 	}
 }
 

@@ -11,6 +11,8 @@ type Witness interface {
 	// Arrived is called once a VM has started, and Leaving just before one is removed.
 	Arrived(c *Cluster, slot Slot)
 	Leaving(c *Cluster, slot Slot)
+	// Moved is called once a VM has moved, and once a move has been taken back.
+	Moved(c *Cluster, slot Slot)
 	Clone() Witness
 }
 
@@ -63,6 +65,12 @@ func (c *Cluster) attach(key, value any) {
 		for pm := range c.PMs() {
 			f.record(int32(pm))
 		}
+	}
+}
+
+func (c *Cluster) reportMove(slot Slot) {
+	for _, w := range c.followers.witnesses {
+		w.Moved(c, slot)
 	}
 }
 

@@ -145,6 +145,7 @@ func (c *Cluster) Move(slot Slot, choice int) error {
 	c.vacate(slot)
 	vm.Action, vm.Cards = action, cards
 	c.occupy(slot)
+	c.reportMove(slot)
 	return nil
 }
 

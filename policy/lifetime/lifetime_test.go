@@ -3,6 +3,7 @@ package lifetime_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/vmsched/vmsched/baselines"
@@ -153,5 +154,39 @@ func TestMeasureTellsOrderFromChance(t *testing.T) {
 	}
 	if got := lifetime.Measure(trace.New("empty", nil)); got != nil {
 		t.Errorf("an empty trace got %v", got)
+	}
+}
+
+func TestStayingFollowsEveryStartEndAndMove(t *testing.T) {
+	random, moved := rand.New(rand.NewPCG(1, 1)), 0
+	watch(t, tenants(func(group int, _ trace.Time) float64 { return 0.1 * float64(group) }), func(e *env.Env, w *lifetime.Watcher) {
+		if e.VM()%50 != 0 {
+			return
+		}
+		c := e.Observation().Cluster
+		draft, latest := env.NewDraft(c, 2), w.Latest(0)
+		for _, slot := range slices.Collect(c.Slots(0)) {
+			if draft.Move(slot, random.IntN(c.Actions())) == nil {
+				moved++
+			}
+		}
+		for range 2 {
+			for pm := range c.PMs() {
+				var want float64 // each VM has one core
+				for slot := range c.Slots(pm) {
+					want += float64(w.Resident(slot).Lasts[1])
+				}
+				if _, cores := w.Staying(pm, 1); math.Abs(float64(cores)-want) > 1e-4 {
+					t.Fatalf("VM %d: %g cores stay on PM %d, and its VMs add up to %g", e.VM(), cores, pm, want)
+				}
+			}
+			draft.Undo(0)
+		}
+		if w.Latest(0) != latest {
+			t.Fatalf("VM %d: moves that were taken back changed the latest VM", e.VM())
+		}
+	})
+	if moved == 0 {
+		t.Error("no VM moved")
 	}
 }

@@ -18,22 +18,26 @@ type Watcher struct {
 	script    []Class    // of a rehearsal: the classes of the VMs to come
 	model     *Model     // the estimator's, if there is one
 	vms       []watched  // by slot
+	tallies   []tally    // by PM
 	batch     batch
 	batchPM   int // where the batch's latest VM went
 	mates     int // how many of its VMs in a row went there
 
 	origin   trace.Time
 	review   Review
+	reviewed float32 // its time, in ageUnits from the origin
 	outlooks *outlooks
-	arrivals []env.Slot // since the review
-	unlisted int        // arrivals since the outlooks were made
+	arrivals int // since the review
+	unlisted int // arrivals since the outlooks were made
 
 	latest *latestForecast
 }
 
 type watched struct {
-	class  Class
-	recent bool // it has come since the last review, or brought that review on
+	running bool
+	recent  bool // it has started since the last review, or brought that review on
+	class   Class
+	pm      int32
 	// independence is less than 1 for a VM that joined its batch on a PM, since they tend to leave together.
 	independence float32
 	cores        float32
@@ -95,7 +99,7 @@ func newWatcher(c *env.Cluster, w *Watcher) *Watcher {
 // Clone implements env.Witness.
 func (w *Watcher) Clone() env.Witness {
 	clone := *w
-	clone.vms, clone.arrivals, clone.latest = slices.Clone(w.vms), slices.Clone(w.arrivals), new(latestForecast)
+	clone.vms, clone.tallies, clone.latest = slices.Clone(w.vms), slices.Clone(w.tallies), new(latestForecast)
 	if w.estimator != nil {
 		clone.estimator = w.estimator.clone()
 		clone.model = &clone.estimator.model
@@ -108,7 +112,10 @@ func (w *Watcher) note(c *env.Cluster, slot env.Slot, class Class, independence 
 		w.vms = append(w.vms, make([]watched, missing)...)
 	}
 	vm := c.VM(slot)
-	w.vms[slot] = watched{class: class, independence: independence, cores: float32(vm.Request.Size[trace.CPU].Float()), born: w.units(vm.Since)}
+	w.vms[slot] = watched{
+		running: true, class: class, pm: int32(c.PM(vm.Action)),
+		independence: independence, cores: float32(vm.Request.Size[trace.CPU].Float()), born: w.units(vm.Since),
+	}
 }
 
 // units returns a time in ageUnits from the origin. A float32 has that to the minute for years.
@@ -128,16 +135,16 @@ func (w *Watcher) Arrived(c *env.Cluster, slot env.Slot) {
 	} else {
 		w.note(c, slot, Unseen, 1)
 	}
+	pm := int(w.vms[slot].pm)
+	w.count(pm, slot, 1)
+	w.arrivals++
 	used, overtaken := c.TotalUsed(), c.Now-w.review.At >= hour
-	if len(w.arrivals) >= c.PMsOn()/16 && (overtaken || !w.review.ceiling.Holds(&used)) {
+	if w.arrivals >= c.PMsOn()/16 && (overtaken || !w.review.ceiling.Holds(&used)) {
 		w.reviewNow(c)
 	}
-	w.arrivals, w.vms[slot].recent = append(w.arrivals, slot), isNew
+	w.vms[slot].recent = isNew
+	w.findLatest(c, pm, env.NoSlot)
 }
-
-// Recent reports whether a VM has started since the last review, or brought that review on. It goes by the
-// order of events, so a trace with a coarse clock gives the same answer as the live cluster.
-func (w *Watcher) Recent(slot env.Slot) bool { return w.vms[slot].recent }
 
 func (w *Watcher) started(c *env.Cluster, slot env.Slot) {
 	vm := c.VM(slot)
@@ -160,10 +167,24 @@ func (w *Watcher) started(c *env.Cluster, slot env.Slot) {
 
 // Leaving implements env.Witness.
 func (w *Watcher) Leaving(c *env.Cluster, slot env.Slot) {
+	vm := &w.vms[slot]
+	w.count(int(vm.pm), slot, -1)
+	w.findLatest(c, int(vm.pm), slot)
+	vm.running = false
 	if w.estimator != nil {
 		w.estimator.leave(int(slot), c.Now)
 		w.latest.valid = false
 	}
+}
+
+// Moved implements env.Witness.
+func (w *Watcher) Moved(c *env.Cluster, slot env.Slot) {
+	from, to := int(w.vms[slot].pm), c.PM(c.VM(slot).Action)
+	w.vms[slot].pm = int32(to)
+	w.count(from, slot, -1)
+	w.count(to, slot, 1)
+	w.findLatest(c, from, env.NoSlot)
+	w.findLatest(c, to, env.NoSlot)
 }
 
 func (w *Watcher) reviewNow(c *env.Cluster) {
@@ -173,11 +194,9 @@ func (w *Watcher) reviewNow(c *env.Cluster) {
 	}
 	review := &w.review
 	fading := math.Exp(-float64(max(c.Now-review.At, 0)) / float64(7*day))
-	review.Number, review.At, review.PMsOn = review.Number+1, c.Now, c.PMsOn()
-	for _, slot := range w.arrivals {
-		w.vms[slot].recent = false
-	}
-	w.arrivals = w.arrivals[:0]
+	review.Number, review.At, review.PMsOn, w.arrivals = review.Number+1, c.Now, c.PMsOn(), 0
+	w.reviewed = w.units(c.Now)
+	w.recount()
 	var capacity trace.Vector
 	var shelter float64
 	for pm := range c.PMs() {
@@ -197,13 +216,10 @@ func (w *Watcher) reviewNow(c *env.Cluster) {
 
 // shelter returns the free share of a PM, times the chance that a VM on it stays until the last horizon.
 func (w *Watcher) shelter(c *env.Cluster, pm int) float64 {
-	staying, _ := w.Staying(c, pm)
+	staying, _ := w.Staying(pm, Horizons-1)
 	allocated := c.Utilization(pm)
-	return max(1-slices.Max(allocated[:]), 0) * (1 - math.Exp(-StayingRate*float64(staying[Horizons-1])))
+	return max(1-slices.Max(allocated[:]), 0) * (1 - math.Exp(-StayingRate*float64(staying)))
 }
-
-// StayingRate turns what Staying counts into the chance that a PM is empty: exp(-StayingRate × VMs).
-const StayingRate = 1.5
 
 func (w *Watcher) forecast(id identity, now trace.Time) forecast {
 	switch {
@@ -245,31 +261,13 @@ func (w *Watcher) Newcomer(c *env.Cluster, r *env.Request) Prospects {
 }
 
 // Resident returns the prospects of a running VM.
-func (w *Watcher) Resident(c *env.Cluster, slot env.Slot) Prospects {
-	class, age := w.vms[slot].class, w.units(w.review.At)-w.units(c.VM(slot).Since)
-	return Prospects{Class: class, Lasts: w.outlooks[class][ageStep(age)], MatePM: -1}
+func (w *Watcher) Resident(slot env.Slot) Prospects {
+	vm := &w.vms[slot]
+	return Prospects{Class: vm.class, Lasts: *w.outlookOf(vm), MatePM: -1}
 }
 
 // Survival returns the chance that a running VM is still running after a further time. Unlike an
 // Outlook it is as of this instant, and it takes about a hundred times as long.
 func (w *Watcher) Survival(c *env.Cluster, slot env.Slot, further trace.Time) float64 {
 	return w.model.Survival(w.vms[slot].class, c.Now-c.VM(slot).Since, further)
-}
-
-// Staying returns how many of a PM's VMs, and how many of their cores, are expected to be running still.
-// The VMs of a batch count as little more than one, since they tend to leave together.
-func (w *Watcher) Staying(c *env.Cluster, pm int) (vms, cores Outlook) {
-	var vms0, vms1, vms2, cores0, cores1, cores2 float32 // unlike arrays, they stay in registers
-	reviewed := w.units(w.review.At)
-	for slot := range c.Slots(pm) {
-		vm := &w.vms[slot]
-		lasts := &w.outlooks[vm.class][ageStep(reviewed-vm.born)]
-		vms0 += lasts[0] * vm.independence
-		vms1 += lasts[1] * vm.independence
-		vms2 += lasts[2] * vm.independence
-		cores0 += lasts[0] * vm.cores
-		cores1 += lasts[1] * vm.cores
-		cores2 += lasts[2] * vm.cores
-	}
-	return Outlook{vms0, vms1, vms2}, Outlook{cores0, cores1, cores2}
 }

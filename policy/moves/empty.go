@@ -69,7 +69,7 @@ func (m *Mover) weigh(pm int) chance {
 	c := m.cluster
 	m.residents = m.residents[:0]
 	for slot := range c.Slots(pm) {
-		m.residents = append(m.residents, resident{slot, m.watcher.Resident(c, slot).Lasts, m.share(c.VM(slot).Request, pm)})
+		m.residents = append(m.residents, resident{slot, m.watcher.Resident(slot).Lasts, m.share(c.VM(slot).Request, pm)})
 	}
 	slices.SortStableFunc(m.residents, func(a, b resident) int { return cmp.Compare(b.lasts[1], a.lasts[1]) })
 

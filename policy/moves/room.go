@@ -59,7 +59,7 @@ func (m *Mover) listExchanges(r *env.Request, common float64) {
 				continue
 			}
 			left := float64(c.PMFree(pm, m.Main)-gain) / float64(c.Capacity(pm)[m.Main]) / float64(c.Nodes())
-			merit := common + m.term(roomLeft, 4*left) + m.term(roomLasts, float64(m.watcher.Resident(c, slot).Lasts[1])-1)
+			merit := common + m.term(roomLeft, 4*left) + m.term(roomLasts, float64(m.watcher.Resident(slot).Lasts[1])-1)
 			if merit > best.merit {
 				best.merit, best.slot = merit, slot
 			}

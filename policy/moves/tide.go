@@ -31,6 +31,9 @@ func (t *tide) Arrived(c *env.Cluster, _ env.Slot) { t.catchUp(c) }
 // Leaving implements env.Witness.
 func (t *tide) Leaving(c *env.Cluster, _ env.Slot) { t.catchUp(c) }
 
+// Moved implements env.Witness.
+func (t *tide) Moved(*env.Cluster, env.Slot) {}
+
 // Clone implements env.Witness.
 func (t *tide) Clone() env.Witness { return new(*t) }
 

@@ -2,93 +2,11 @@ package features
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/policy/lifetime"
 )
-
-// survey keeps the raw inputs of a cluster's PMs that take time to work out.
-type survey struct {
-	mu         sync.Mutex
-	cursor     env.Cursor
-	review     int
-	staying    []staying // by PM
-	contention map[*env.Machine]float32
-	pressures  []float32 // by entry of Local.Wanted
-}
-
-type staying struct {
-	known      bool
-	vms, cores lifetime.Outlook
-	latest     *env.Request // that of the latest VM, if it has come since the last review
-}
-
-func (stay *staying) update(s *Subject, pm int) {
-	*stay = staying{known: true}
-	stay.vms, stay.cores = s.Watcher.Staying(s.Cluster, pm)
-	for slot := range s.Cluster.Slots(pm) {
-		if s.Watcher.Recent(slot) {
-			stay.latest = s.Cluster.VM(slot).Request
-		}
-		break
-	}
-}
-
-// catchUp forgets what no longer holds.
-func (s *survey) catchUp(c *env.Cluster, review int) {
-	if missing := c.PMs() - len(s.staying); missing > 0 {
-		s.staying = append(s.staying, make([]staying, missing)...)
-	}
-	if s.review != review {
-		s.review = review
-		clear(s.staying)
-	}
-	for pm := range c.Changed(&s.cursor) {
-		s.staying[pm].known = false
-	}
-}
-
-// contentionFor returns the raw input Contention of a type of PM.
-func (s *survey) contentionFor(machine *env.Machine, c *env.Cluster, l *Local) float32 {
-	contention, known := s.contention[machine]
-	if known {
-		return contention
-	}
-	if s.pressures == nil {
-		s.pressures = l.pressures(c.Layout().Machines)
-	}
-	for i, wanted := range l.Wanted {
-		if machine.Labels.Satisfy(wanted.Accepts) {
-			contention += s.pressures[i]
-		}
-	}
-	s.contention[machine] = contention
-	return contention
-}
-
-// pressures returns each share of the demand in l.Wanted, divided by the share of the supply that it accepts.
-func (l *Local) pressures(machines []env.Machine) []float32 {
-	supplies, all := map[trace.Labels]trace.Quantity{}, trace.Quantity(0)
-	for i := range machines {
-		supplies[machines[i].Labels] += machines[i].Capacity[l.Main]
-		all += machines[i].Capacity[l.Main]
-	}
-	pressures := make([]float32, len(l.Wanted))
-	for i, wanted := range l.Wanted {
-		var accepted trace.Quantity
-		for labels, supply := range supplies {
-			if labels.Satisfy(wanted.Accepts) {
-				accepted += supply
-			}
-		}
-		if accepted > 0 {
-			pressures[i] = float32(wanted.Share * float64(all) / float64(accepted))
-		}
-	}
-	return pressures
-}
 
 // Subject is a VM for which local features are wanted.
 type Subject struct {
@@ -113,7 +31,7 @@ func (l *Local) Resident(c *env.Cluster, slot env.Slot) Subject {
 	s := Subject{Cluster: c, Request: c.VM(slot).Request, Prospects: lifetime.Prospects{MatePM: -1}}
 	if l.Fleet {
 		s.Watcher = l.Lifetimes.Watch(c)
-		s.Prospects = s.Watcher.Resident(c, slot)
+		s.Prospects = s.Watcher.Resident(slot)
 	}
 	return s
 }
@@ -150,11 +68,10 @@ func (e *Encoder) addEveryPM(decision int32, o *env.Observation) {
 
 func (e *Encoder) addLocal(decision int32, s *Subject, pms []int32) {
 	c, local := s.Cluster, e.schema.Local
-	known := env.Attached(c, local, func() *survey { return &survey{contention: map[*env.Machine]float32{}} })
-	known.mu.Lock()
-	defer known.mu.Unlock()
-	if local.Fleet {
-		known.catchUp(c, s.Review())
+	var known *contentions
+	if len(local.Wanted) > 0 {
+		known = local.contentionsOf(c)
+		defer known.mu.Unlock()
 	}
 	e.addSubject(s)
 	nodes := c.Nodes()
@@ -192,7 +109,7 @@ func (e *Encoder) addSubject(s *Subject) {
 }
 
 // addChoices adds a column for a legal action, or one for each distinct card that the request may share there.
-func (e *Encoder) addChoices(decision int32, s *Subject, known *survey, action int) {
+func (e *Encoder) addChoices(decision int32, s *Subject, known *contentions, action int) {
 	c, r := s.Cluster, s.Request
 	if len(e.schema.Local.Leftovers) == 0 || !r.SharesCard() {
 		e.addChoice(decision, s, known, action, 0)
@@ -208,7 +125,7 @@ func (e *Encoder) addChoices(decision int32, s *Subject, known *survey, action i
 }
 
 // addChoice writes the raw inputs of one choice, in the order of Spec.LocalInputs.
-func (e *Encoder) addChoice(decision int32, s *Subject, known *survey, choice int, cardFree trace.Quantity) {
+func (e *Encoder) addChoice(decision int32, s *Subject, known *contentions, choice int, cardFree trace.Quantity) {
 	c, local := s.Cluster, e.schema.Local
 	action, _ := env.SplitChoice(choice)
 	pm := c.PM(action)
@@ -219,15 +136,12 @@ func (e *Encoder) addChoice(decision int32, s *Subject, known *survey, choice in
 		record = append(record, amount(own[r]), amount(sibling[r]), amount(machine.Capacity[r]))
 	}
 	if local.Fleet {
-		stay := &known.staying[pm]
-		if !stay.known {
-			stay.update(s, pm)
-		}
-		for h := range stay.vms {
-			record = append(record, stay.vms[h], stay.cores[h])
+		for h := range lifetime.Horizons {
+			vms, cores := s.Watcher.Staying(pm, h)
+			record = append(record, vms, cores)
 		}
 		var mates, kin float32
-		if latest := stay.latest; latest != nil && (latest == s.Request || latest.Size == s.Request.Size) {
+		if latest := s.Watcher.Latest(pm); latest != nil && (latest == s.Request || latest.Size == s.Request.Size) {
 			kin = 1
 		}
 		if pm == s.MatePM {
@@ -243,7 +157,7 @@ func (e *Encoder) addChoice(decision int32, s *Subject, known *survey, choice in
 		record = append(record, crowding)
 	}
 	if len(local.Wanted) > 0 {
-		record = append(record, known.contentionFor(machine, c, local))
+		record = append(record, known.of(machine, local))
 	}
 	if local.hasCards() {
 		var whole float32
@@ -254,8 +168,7 @@ func (e *Encoder) addChoice(decision int32, s *Subject, known *survey, choice in
 		}
 		record = append(record, whole, amount(cardFree))
 	}
-	before, after := cardStep(cardFree), cardStep(cardFree-s.Request.Size[trace.GPU])
 	for _, table := range local.Leftovers {
-		record = append(record, table[after]-table[before])
+		record = append(record, table[cardStep(cardFree-s.Request.Size[trace.GPU])]-table[cardStep(cardFree)])
 	}
 }
