@@ -23,7 +23,7 @@ var Random env.Policy = env.PolicyFunc(func(o *env.Observation) int {
 			return action
 		}
 	}
-	var legal []int
+	legal := make([]int, 0, 256) // on the stack, unless there are more
 	for lowest := first; lowest >= 0; lowest = o.NextLegal(lowest) {
 		for action := lowest; c.PM(action) == c.PM(lowest); action++ {
 			if o.Legal(action) && considered(c, c.PM(action)) {
