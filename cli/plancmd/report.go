@@ -70,7 +70,7 @@ func (r *report) summary() *table.Table {
 		moved += r.resident(m.Slot).Size[trace.Mem]
 	}
 	t := &table.Table{
-		Title: fmt.Sprintf("plan for %s VMs on %s PMs", table.Number(float64(len(r.state.Residents)), 0), table.Number(float64(r.cluster.PMs()), 0)),
+		Title: fmt.Sprintf("plan for %s on %s", table.Count(len(r.state.Residents), "VM"), table.Count(r.cluster.PMs(), "PM")),
 		Columns: []table.Column{
 			{Key: "figure", Header: "figure"}, {Key: "before", Header: "before"}, {Key: "after", Header: "after"}, {Key: "bound", Header: "upper bound"},
 			{Key: "moves", Header: "moves"}, {Key: "moved_gb", Header: "GB moved"},

@@ -58,7 +58,7 @@ func (p *Plan) Chart(ctx context.Context) (chart.Panel, error) {
 	lines := chart.Lines{Title: "Losses by size of cluster", X: "PMs", Y: "requests or income lost, the larger (%)",
 		Levels: []chart.Level{{Name: "limit, " + percent(p.limit), Y: 100 * p.limit, Strong: true}}}
 	for i, c := range wider.curves {
-		series := chart.Series{Name: fmt.Sprintf("%s: %d PMs", p.policies[i].Name, p.Answer(i).PMs), Dots: true}
+		series := chart.Series{Name: fmt.Sprintf("%s: %s", p.policies[i].Name, table.Count(p.Answer(i).PMs, "PM")), Dots: true}
 		for _, t := range c {
 			if t.PMs >= low && t.PMs <= high {
 				series.X, series.Y = append(series.X, float64(t.PMs)), append(series.Y, 100*t.Loss())

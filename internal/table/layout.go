@@ -18,6 +18,14 @@ import (
 // Number returns x for people: rounded, with commas between thousands.
 func Number(x float64, digits int) string { return string(Column{Digits: digits}.appendNumber(nil, x)) }
 
+// Count writes a number of things, such as "1 PM" or "1,200 PMs".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(float64(n), 0) + " " + noun
+}
+
 func (c Column) appendNumber(dst []byte, x float64) []byte {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return dst

@@ -150,3 +150,11 @@ func TestTheWinnersAreBoldAndTheTableHasALabel(t *testing.T) {
 		}
 	}
 }
+
+func TestCountHasASingular(t *testing.T) {
+	for n, want := range map[int]string{0: "0 PMs", 1: "1 PM", 1200: "1,200 PMs"} {
+		if got := Count(n, "PM"); got != want {
+			t.Errorf("%q, want %q", got, want)
+		}
+	}
+}
