@@ -13,6 +13,9 @@ import (
 // movesTensor is the name of the weights for moves in a policy file.
 const movesTensor = "moves"
 
+// fewestMoveWeights is their number in the first files that had them.
+const fewestMoveWeights = 16
+
 // Move implements env.Mover. A policy that has no weights for moves drains, as a rule does.
 func (p *Policy) Move(o *env.Observation, d *env.Draft) {
 	actor := p.actors.Get().(*Actor)
@@ -43,7 +46,8 @@ func decodeMoves(file safetensors.File, schema *features.Schema) (*moves.Weights
 		return nil, nil //nolint:nilnil // a policy need not have any
 	}
 	weights := new(moves.Weights)
-	if tensor.CopyFloats(weights[:], len(weights)) != nil || !finite.All(weights[:]) || schema.Local == nil || !schema.Local.Fleet {
+	known := weights[:min(len(tensor.Data)/4, len(weights))] // those that came after a file was written stay 0
+	if tensor.CopyFloats(known, len(known)) != nil || len(known) < fewestMoveWeights || !finite.All(weights[:]) || schema.Local == nil || !schema.Local.Fleet {
 		return nil, errors.New("its weights for moves are not those of a fleet's policy")
 	}
 	return weights, nil

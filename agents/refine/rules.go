@@ -56,16 +56,17 @@ var thrifty = careful.with(rule{
 // eager would rather switch a PM on, while the load grows, than strand much of another. It suits a fleet
 // that has the moves to empty that PM again, and keeps VMs of one size together so that fewer moves do.
 var eager = careful.with(rule{
-	"power/on": -0.5, "power/on-for-little": 1.1, "power/on-in-ebb": 2.7,
-	"fit/free": 0.4, "fit/free-squared": -1.5, "fit/free-large": 1, "fit/left": 2.5, "fit/full": -2, "fit/gap": 2.3,
-	"room/slots": 0, "room/slots/0": 17, "room/slots/1": -2, "room/last": -1, "room/last/0": 3.5, "room/last/1": 1.3, "room/fill": 15,
-	"lifetimes/pins": 0, "lifetimes/pins/0": 6.5, "lifetimes/pins/1": 2.5, "lifetimes/few-soon": 2, "lifetimes/few-in-ebb": 7,
-	"lifetimes/empties-later": 0.8, "lifetimes/empties": 0.7, "lifetimes/empties-in-ebb": 4.3, "lifetimes/empties-while-idle": -1,
-	"lifetimes/load": -5.5, "lifetimes/alike": -6, "lifetimes/alike-in-size": -5, "lifetimes/free": 2, "lifetimes/large": -2.2, "lifetimes/split": 9,
-	"lifetimes/rank": 2.4, "lifetimes/rank-soon": 1, "lifetimes/reserve": 2.7, "lifetimes/headroom": 1.2,
-	"order/rank": -1.3, "order/rank-large": 0, "batches/mates": -5, "batches/kin": -2.5,
-	"stranding/low": -1, "stranding/middle": 1.3, "stranding/high": 0.8, "stranding/even": -1, "stranding/steep": 27,
-	"stranding/needless": 0, "stranding/reverse": 4,
+	"power/on": -0.6, "power/on-for-little": 1.3, "power/on-while-idle": 0.8, "power/on-in-ebb": 2.5, "power/on-small": 0.3,
+	"fit/free": 0.5, "fit/free-squared": -2, "fit/free-large": 1.4, "fit/left": 2.5, "fit/full": -2, "fit/gap": 3,
+	"room/slots": 0, "room/slots/0": 12, "room/slots/1": -1.7, "room/slots/2": 0.4, "room/fill": 17,
+	"room/last": -2, "room/last/0": 3.5, "room/last/1": 1.3, "room/last/2": -0.2,
+	"lifetimes/pins": 1, "lifetimes/pins/0": 5.5, "lifetimes/pins/1": 3, "lifetimes/few": 1.1, "lifetimes/few-soon": 1.3, "lifetimes/few-in-ebb": 8,
+	"lifetimes/empties-later": 1, "lifetimes/empties": 0.8, "lifetimes/empties-in-ebb": 1.3, "lifetimes/empties-while-idle": 0.4,
+	"lifetimes/load": -4, "lifetimes/alike": -2.5, "lifetimes/alike-in-size": -8, "lifetimes/free": 1.3, "lifetimes/large": -4, "lifetimes/split": 15,
+	"lifetimes/rank": 1.7, "lifetimes/rank-soon": 1.7, "lifetimes/reserve": 4, "lifetimes/headroom": 1.1,
+	"order/rank": -0.6, "order/rank-large": -0.3, "batches/mates": -6, "batches/kin": -1.3,
+	"stranding/low": -0.6, "stranding/middle": 2, "stranding/high": 0.9, "stranding/even": -1.1, "stranding/steep": 19,
+	"stranding/needless": 0, "stranding/reverse": 5.5,
 })
 
 // packing keeps cards, and the CPU and memory that they need, usable by the requests to come.

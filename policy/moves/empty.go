@@ -106,6 +106,7 @@ func (m *Mover) moveAll(best chance) bool {
 	leaving, before := m.residents[:best.moves], len(m.draft.Moves())
 	slices.SortStableFunc(leaving, func(a, b resident) int { return cmp.Compare(b.share, a.share) })
 	m.listOthers(best.pm)
+	m.dropSparse()
 	for _, vm := range leaving {
 		if !m.moveAway(vm.slot) {
 			m.draft.Undo(before)
@@ -113,4 +114,19 @@ func (m *Mover) moveAll(best chance) bool {
 		}
 	}
 	return true
+}
+
+// dropSparse takes the PMs with few VMs that stay off the list. They may be the next to be emptied, and a VM
+// that went there would have to move twice.
+func (m *Mover) dropSparse() {
+	stayers := func(pm int32) float64 {
+		vms, _ := m.watcher.Staying(int(pm), 0)
+		return float64(vms)
+	}
+	var total float64
+	for _, pm := range m.pms {
+		total += stayers(pm)
+	}
+	least := m.term(destinationTenths, total/float64(len(m.pms))/10)
+	m.pms = slices.DeleteFunc(m.pms, func(pm int32) bool { return stayers(pm) < least })
 }

@@ -36,6 +36,9 @@ const (
 	roomLeft    // the share of the PM that stays free
 	roomLasts   // the chance that the moved VM is still running at the middle horizon
 
+	// A PM takes the VMs of one that is emptied only if, of VMs that stay, it has this many tenths of the mean.
+	destinationTenths
+
 	// Count is the number of weights.
 	Count
 )
@@ -56,9 +59,9 @@ func Starts() []Weights {
 	steady[emptyBias], steady[roomBias] = 1.5, 4
 	bursty[emptyBias] = -4.5
 	tidal := Weights{
-		emptyBias: -5.4, emptyCredits: 3.2, emptyBulk: -0.2, emptyIdle: 8.4, emptyEbb: 4.3, emptyFall: 4,
-		worthSoon: -0.3, worthLater: 1, worthLast: -1.3, independence: -0.8,
-		roomBias: -3, roomCredits: 1, roomRequest: 1, roomLeft: -4, roomLasts: 1,
+		emptyBias: -5.5, emptyCredits: 3.5, emptyMoves: -0.1, emptyIdle: 10, emptyEbb: 7, emptyFall: 4,
+		worthSoon: -1.1, worthLater: 0.2, worthLast: -0.6, independence: -0.9,
+		roomBias: -4, roomCredits: 1.1, roomRequest: 0.7, roomLeft: -1.6, roomLasts: 0.3, destinationTenths: 10,
 	}
 	return []Weights{swinging, steady, bursty, tidal}
 }

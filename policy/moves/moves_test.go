@@ -67,6 +67,22 @@ func TestVMsThatAreAboutToLeaveAreNotMoved(t *testing.T) {
 	}
 }
 
+func TestAnEmptiedPMsVMsPassOverAPMWithFewThatStay(t *testing.T) {
+	pinned := func(pm int) env.Resident {
+		vm := old(pm, 1)
+		vm.Terms.Pinned = true
+		return vm
+	}
+	residents := append(slices.Repeat([]env.Resident{pinned(2)}, 12), old(0, 1), pinned(1)) // only PM 1 has room
+	for tenths, want := range map[float32]int{1: 1, 2: 0} {                                 // PM 1 has 1 VM, and the mean is 6.5
+		weights := moves.Starts()[0]
+		weights[moves.Count-1] = tenths
+		if got := turn(t, weights, 190, 1, residents...); len(got) != want {
+			t.Errorf("at %g tenths it moves the VMs %v", tenths, got)
+		}
+	}
+}
+
 func TestScarceCreditsAreKeptForBetterChances(t *testing.T) {
 	residents := []env.Resident{old(0, 6), old(0, 4), old(1, 1), old(1, 1), old(2, 12), old(3, 12)}
 	for credits, want := range map[int]int{2: 0, 190: 2} {
