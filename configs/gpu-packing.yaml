@@ -19,5 +19,5 @@ trace:
   time: none
   release: none
 agent: {name: refine, requests: 2000, sigma: 0.3, learning_rate: 1}
-train: {steps: 5000000, validations: 6, validation_episodes: 10}
+train: {steps: 10000000, validations: 6, validation_episodes: 10}
 eval: {episodes: 20}

@@ -69,6 +69,19 @@ var eager = careful.with(rule{
 	"stranding/needless": 0, "stranding/reverse": 5.5,
 })
 
+// grouping is eager for a fleet that has no moves. It holds each batch together, and keeps split VMs off
+// the PMs that may empty.
+var grouping = eager.with(rule{
+	"power/on": -0.4, "fit/free": -0.4, "fit/free-large": 0.8, "fit/gap": 3.5, "order/rank": 0.2, "batches/mates": -13,
+	"room/slots": -1, "room/slots/0": 11, "room/slots/1": -2.5, "room/slots/2": 0, "room/fill": 11,
+	"room/last/0": 2.7, "room/last/1": 1.7, "room/last/2": -0.8,
+	"lifetimes/pins/0": 5, "lifetimes/pins/1": 4, "lifetimes/few": 0.4, "lifetimes/few-in-ebb": 5,
+	"lifetimes/empties-later": 0.6, "lifetimes/empties": 0.6, "lifetimes/empties-in-ebb": 0.6, "lifetimes/empties-while-idle": 0,
+	"lifetimes/alike": -3.5, "lifetimes/alike-in-size": -4.5, "lifetimes/free": 0.9, "lifetimes/large": -3, "lifetimes/split": 37,
+	"lifetimes/rank": 2.4, "lifetimes/rank-soon": 2.1, "lifetimes/reserve": 3.5, "lifetimes/headroom": 2,
+	"stranding/middle": 1.3, "stranding/high": 1.8, "stranding/even": -0.7, "stranding/steep": 32, "stranding/reverse": 10,
+})
+
 // packing keeps cards, and the CPU and memory that they need, usable by the requests to come.
 var packing = rule{
 	"cards/leftover/0": 2, "cards/leftover/1": 2.2, "cards/opens": 0.5, "cards/gangs": 0.8, "cards/gangs/8": 2,
@@ -87,7 +100,7 @@ func (r rule) with(changes rule) rule {
 func startingRules(spec *features.Spec, inputs int) (all [][]float32) {
 	rules, names := []rule{packing}, spec.Terms()
 	if spec.Local.Fleet {
-		rules = []rule{steady, careful, thrifty, eager, exact}
+		rules = []rule{steady, careful, thrifty, eager, grouping, exact}
 	}
 	for _, r := range rules {
 		weights := make([]float32, inputs)
