@@ -12,7 +12,7 @@ import (
 
 // fleetOf returns a fleet of one-node PMs with the given cores, which cost 1 an hour for each core.
 func fleetOf(t *testing.T, requests []trace.Request, cores ...float64) *env.Simulator {
-	s := env.Scenario{Layout: env.Layout{Nodes: 1}, Rules: env.Fleet{}, Release: true}
+	s := env.Scenario{Nodes: 1, Rules: env.Fleet{}, Release: true}
 	for _, n := range cores {
 		s.Machines = append(s.Machines, env.Machine{Capacity: trace.Size(n, 100), Cost: n, Power: env.LinearPower{Sleep: 5, Idle: 100, Peak: 100}})
 	}

@@ -65,7 +65,7 @@ func Load(layers ...settings.Layer) (s *Setup, err error) {
 	if err := decoder.Decode(&c, "", layers...); err != nil {
 		return nil, err
 	}
-	s = &Setup{Model: Model{Broker: c.Broker, Sharing: c.Sharing, Prices: c.Prices}, Policy: string(c.Policy)}
+	s = &Setup{Broker: c.Broker, Sharing: c.Sharing, Prices: c.Prices, Policy: string(c.Policy)}
 	if s.Hosts, err = expand(s, &decoder, "hosts", c.Hosts, hostItem.form, MaxMachines); err != nil {
 		return nil, err
 	}

@@ -167,7 +167,7 @@ func TestFleetFollowsMovesAndItsWasteAddsUp(t *testing.T) {
 
 func TestPowerAddsUpToEnergy(t *testing.T) {
 	scenario := envtest.Scenario("energy")
-	scenario.Release, scenario.Rules, scenario.Requests = false, env.Energy{Expansion: env.Expansion{By: 1}}, 300 // so that power changes only at requests
+	scenario.Release, scenario.Rules, scenario.Requests = false, env.Energy{By: 1}, 300 // so that power changes only at requests
 	recorded := envtest.Must(tryRecord(t, envtest.Simulator(t, scenario, synthetic()), env.Episode{}, heuristics[0]))(t)
 	arrivals, watts, kWh := unpackInts(t, recorded.Arrival), unpackFloats(t, recorded.Plays[0].Watts), 0.0
 	for i := range scenario.Requests - 1 {

@@ -13,7 +13,7 @@ import (
 var Algorithm = agents.Algorithm{Name: "dqn", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration:    agents.Exploration{Temperature: 0.1, StartEpsilon: 0.05, EndEpsilon: 0.01, ExplorationFraction: 0.3},
+		Temperature: 0.1, StartEpsilon: 0.05, EndEpsilon: 0.01, ExplorationFraction: 0.3,
 		AdvantageScale: 0.03,
 	}
 	s.Gamma, s.NStep, s.LearningRate, s.Average = 0.98, 16, 2e-3, 0.3

@@ -15,7 +15,7 @@ import (
 // Algorithm is PPO.
 var Algorithm = agents.Algorithm{Name: "ppo", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
-		OnPolicy:  agents.OnPolicy{Sampling: agents.DefaultSampling(), NumSteps: 64, GAELambda: 0.95, EntCoef: 0.02},
+		Sampling: agents.DefaultSampling(), NumSteps: 64, GAELambda: 0.95, EntCoef: 0.02,
 		BatchSize: 1024, UpdateEpochs: 2, ClipCoef: 0.2,
 	}
 	s.Gamma = 0.99

@@ -107,7 +107,8 @@ func startingRules(spec *features.Spec, inputs int) (all [][]float32) {
 		for i, name := range names[:min(len(names), inputs)] {
 			cost, named := r[name]
 			if !named {
-				cost = r[name[:strings.LastIndex(name, "/")]]
+				stem, _, _ := strings.CutLast(name, "/")
+				cost = r[stem]
 			}
 			weights[i] = -cost
 		}

@@ -23,7 +23,7 @@ import (
 var Algorithm = agents.Algorithm{Name: "schedq", Steps: 5_000_000, Defaults: func() agents.Settings {
 	s := &Settings{
 		Sampling: agents.DefaultSampling(), Replay: agents.DefaultReplay(),
-		Exploration: agents.Exploration{Temperature: 0.05, StartEpsilon: 0.1, EndEpsilon: 0.02, ExplorationFraction: 0.3},
+		Temperature: 0.05, StartEpsilon: 0.1, EndEpsilon: 0.02, ExplorationFraction: 0.3,
 		DeltaReward: 30, Guidance: 0.25, GuidanceSize: 65536,
 	}
 	s.Reward, s.Gamma, s.NStep, s.LearningRate, s.Average = "misfit", 0.99, 16, 4e-3, 0.3

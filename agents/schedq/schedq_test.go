@@ -4,7 +4,6 @@ import (
 	"math"
 	"testing"
 
-	"github.com/vmsched/vmsched/agents"
 	"github.com/vmsched/vmsched/env"
 	"github.com/vmsched/vmsched/internal/envtest"
 	"github.com/vmsched/vmsched/internal/handcase"
@@ -32,7 +31,7 @@ func TestTargetsAreThoseWorkedByHand(t *testing.T) {
 	} {
 		s := &Settings{
 			Sampling: handcase.Sampling(), Replay: handcase.Replay(), DeltaReward: 4, GuidanceSize: 1,
-			Exploration: agents.Exploration{ExplorationFraction: 1},
+			ExplorationFraction: 1,
 		}
 		l := envtest.Must(s.NewLearner(handcase.Task(t, true)))(t).(*learner)
 		handcase.Begin(t, l.samplers, c.episode)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/vmsched/vmsched/cli"
 	"github.com/vmsched/vmsched/experiment/benchmark"
-	"github.com/vmsched/vmsched/experiment/jobs"
 )
 
 func (c command) runBenchmark(ctx context.Context, console cli.Console) error {
@@ -14,7 +13,7 @@ func (c command) runBenchmark(ctx context.Context, console cli.Console) error {
 		return errors.New("-benchmark names its own configs and policies; it goes only with -trace, -nodes, -episodes, -set, -baseline, -out and -format")
 	}
 	options := benchmark.Options{
-		Options:  jobs.Options{File: *c.benchmark, Registry: c.registry, Out: *c.out, Log: console.Err},
+		File: *c.benchmark, Registry: c.registry, Out: *c.out, Log: console.Err,
 		Episodes: *c.episodes, Traces: c.config.Take("trace"), Nodes: c.config.Take("nodes"), Baseline: *c.baseline,
 	}
 	var err error

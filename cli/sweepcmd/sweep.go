@@ -104,7 +104,7 @@ func (c *command) execute(ctx context.Context, executor jobs.Executor, log io.Wr
 	files := *c.config.Configs
 	*c.config.Configs = nil // here -config is not one of the layers
 	options := benchmark.Options{
-		Options:  jobs.Options{File: c.benchmark, Registry: c.registry, Out: c.out, Executor: executor, Log: log},
+		File: c.benchmark, Registry: c.registry, Out: c.out, Executor: executor, Log: log,
 		Episodes: *c.episodes, Baseline: c.baseline,
 	}
 	if c.benchmark != "" {

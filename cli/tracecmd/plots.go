@@ -6,7 +6,6 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/vmsched/vmsched/env/trace"
 	"github.com/vmsched/vmsched/experiment/evaluation"
@@ -54,7 +53,7 @@ func (r report) lifetimes() chart.Panel {
 		if len(g.Lifetimes) == 0 {
 			continue
 		}
-		line, name := &plotter.Line{LineStyle: draw.LineStyle{Color: chart.Color(i), Width: 1.2}}, evaluation.SizeLabel(g.Size)
+		line, name := &plotter.Line{Color: chart.Color(i), Width: 1.2}, evaluation.SizeLabel(g.Size)
 		if i == 0 {
 			line.Width, name = 2.5, "all"
 		}

@@ -72,7 +72,7 @@ func TestNoOutputReplacesAnInputUnderAnyName(t *testing.T) {
 		"trace stats -config c.yaml t.csv -plot ":                       "c.yaml t.csv",
 		"tasks -config sjf -set tasks=tasks.csv -policy runs/a -gantt ": run + "tasks.csv",
 	} {
-		for _, input := range strings.Fields(inputs) {
+		for input := range strings.FieldsSeq(inputs) {
 			envtest.Must(0, os.Symlink(input, "link.png"))(t)
 			for _, name := range []string{input, "here/" + input, "link.png"} {
 				wantRefusal(t, start+name, "would overwrite")

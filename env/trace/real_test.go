@@ -35,11 +35,11 @@ func TestHuaweiHasTheFiguresThatTheSyntheticTraceAimsAt(t *testing.T) {
 }
 
 func TestAlibabasPodsReadAsPublished(t *testing.T) {
-	tr := readReal(t, "openb_pod_list_default.csv", Options{Mapping: Mapping{
+	tr := readReal(t, "openb_pod_list_default.csv", Options{
 		CPU: Measure{Column: "cpu_milli", Per: 1000},
 		Mem: Measure{Column: "memory_mib", Per: 1024},
 		GPU: Measure{Column: "num_gpu", Times: "gpu_milli", Per: 1000},
-	}})
+	})
 	if got := tr.Digest(); got != "ad3d99dadf40c4219df1f75b1209e63ebd9d60475c52cf52ef8f85099deb600d" {
 		t.Errorf("the digest, which checkpoints hold, is now %s", got)
 	}

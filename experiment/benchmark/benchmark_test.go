@@ -30,7 +30,7 @@ func options(t *testing.T, spec string, files ...string) Options {
 	for i := 0; i < len(files); i += 2 {
 		envtest.Must(0, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o666))(t)
 	}
-	return Options{Options: jobs.Options{File: filepath.Join(dir, "b.yaml"), Registry: experiment.Builtin(), Layers: configtest.Layers(t), Out: filepath.Join(dir, "out"), Log: io.Discard}}
+	return Options{File: filepath.Join(dir, "b.yaml"), Registry: experiment.Builtin(), Layers: configtest.Layers(t), Out: filepath.Join(dir, "out"), Log: io.Discard}
 }
 
 func rowsOf(t *testing.T, results *Results) map[string]map[string]any {

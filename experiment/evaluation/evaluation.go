@@ -46,7 +46,7 @@ func Compare(ctx context.Context, sim *env.Simulator, suite Suite, policies ...e
 	baseline := slices.IndexFunc(policies, func(p experiment.Named) bool { return p.Name == Baseline })
 	if baseline < 0 {
 		baseline = len(results)
-		results = append(results, Result{Named: experiment.Named{Name: Baseline, Policy: baselines.BestFit}})
+		results = append(results, Result{Name: Baseline, Policy: baselines.BestFit})
 	}
 	if err := play(ctx, sim, suite.Episodes, results, baseline); err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func (r *Report) objectiveColumns(m Measure) []column {
 		return header
 	}
 	if m.Bounded {
-		columns = append(columns, column{Column: table.Column{Key: "at_bound", Header: forPeople("at bound"), Digits: 1, Percent: true}, of: func(o []env.Outcome) any {
+		columns = append(columns, column{Key: "at_bound", Header: forPeople("at bound"), Digits: 1, Percent: true, of: func(o []env.Outcome) any {
 			return float64(count(o, func(o *env.Outcome) bool { return !m.Better(o.Bound, o.Value) })) / float64(len(o))
 		}})
 	}
@@ -96,7 +96,7 @@ func (r *Report) objectiveColumns(m Measure) []column {
 		columns = append(columns, difference("vs_best_fit", "", r.Baseline), difference("vs_baseline", header, against.Outcomes), constant("baseline", against.Name))
 	}
 	for i, name := range []string{"wins", "ties", "losses"} {
-		columns = append(columns, column{Column: table.Column{Key: name, Header: forPeople(name)}, of: func(o []env.Outcome) any { return r.record(m, o)[i] }})
+		columns = append(columns, column{Key: name, Header: forPeople(name), of: func(o []env.Outcome) any { return r.record(m, o)[i] }})
 	}
 	return columns
 }
@@ -122,7 +122,7 @@ func (r *Report) detailColumns() (columns []column) {
 		return stats.Mean(each(outcomes, figure), 0)
 	}
 	for _, c := range r.Sim.Columns() {
-		detail := column{Column: table.Column{Key: c.Name, Header: c.Label, Digits: c.Digits, Percent: c.Percent}}
+		detail := column{Key: c.Name, Header: c.Label, Digits: c.Digits, Percent: c.Percent}
 		detail.of = func(o []env.Outcome) any {
 			if c.Per != nil {
 				return mean(o, c.Of) / mean(o, c.Per)
@@ -136,7 +136,7 @@ func (r *Report) detailColumns() (columns []column) {
 	}
 	return append(columns,
 		constant("truncated", r.Suite.Dropped+count(r.Baseline, truncated)), constant("oversized", r.Sim.LeftOutVMs()),
-		column{Column: table.Column{Key: "blocked"}, of: func(o []env.Outcome) any { return count(o, blocked) }},
+		column{Key: "blocked", of: func(o []env.Outcome) any { return count(o, blocked) }},
 		constant("episodes", len(r.Baseline)), constant("scenario", r.Sim.Traits.Name), constant("trace", r.Sim.Trace.Label()))
 }
 

@@ -27,7 +27,7 @@ func Scenario(name string) env.Scenario {
 	case "expansion":
 		s.Rules, s.Requests = env.Expansion{By: 1, Above: 0.95}, 2000
 	case "energy":
-		s.Rules, s.Requests = env.Energy{Expansion: env.Expansion{By: 1, Above: 0.95}}, 2000
+		s.Rules, s.Requests = env.Energy{By: 1, Above: 0.95}, 2000
 		for pm := range s.Machines {
 			s.Machines[pm].Power = env.LinearPower{Sleep: 10, Idle: 200, Peak: 400}
 		}

@@ -11,7 +11,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -37,8 +36,8 @@ func Node(name string, cores, gb float64) *v1.Node {
 	room := amounts(cores, gb)
 	room[v1.ResourcePods] = resource.MustParse("110")
 	return &v1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}},
-		Status:     v1.NodeStatus{Capacity: room, Allocatable: room},
+		Name: name, Labels: map[string]string{v1.LabelHostname: name},
+		Status: v1.NodeStatus{Capacity: room, Allocatable: room},
 	}
 }
 
@@ -46,8 +45,8 @@ func Node(name string, cores, gb float64) *v1.Node {
 func Pod(name string, cores, gb float64) *v1.Pod {
 	container := v1.Container{Name: "main", Image: "none", Resources: v1.ResourceRequirements{Requests: amounts(cores, gb)}}
 	return &v1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: namespace},
-		Spec:       v1.PodSpec{Containers: []v1.Container{container}, TerminationGracePeriodSeconds: new(int64)},
+		Name: name, Namespace: namespace,
+		Spec: v1.PodSpec{Containers: []v1.Container{container}, TerminationGracePeriodSeconds: new(int64)},
 	}
 }
 

@@ -68,7 +68,7 @@ func Mixed(t testing.TB, pms, nodes int) *env.Simulator {
 		size(0.1, 0.3, 0, 0), size(0.7, 1025.0/1024, 0.1, 10), size(2.1, 6, 0, 40),
 		size(1.2, 6145.0/1024, 0.3, 0), size(3.2, 12, 0, 100), size(4, 2, 0.5, 5),
 	}
-	scenario := env.Scenario{Layout: env.Layout{Nodes: nodes, SplitAbove: trace.Amount(6)}, Release: true}
+	scenario := env.Scenario{Nodes: nodes, SplitAbove: trace.Amount(6), Release: true}
 	for pm := range pms {
 		scenario.Machines = append(scenario.Machines, env.Machine{Capacity: capacities[pm%len(capacities)]})
 	}

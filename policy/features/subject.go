@@ -18,7 +18,7 @@ type Subject struct {
 
 // Newcomer returns the subject of an observation.
 func (l *Local) Newcomer(o *env.Observation) Subject {
-	s := Subject{Cluster: o.Cluster, Request: o.Request, Prospects: lifetime.Prospects{MatePM: -1}}
+	s := Subject{Cluster: o.Cluster, Request: o.Request, MatePM: -1}
 	if l.Fleet {
 		s.Watcher = l.Lifetimes.Watch(o.Cluster)
 		s.Prospects = s.Watcher.Newcomer(o.Cluster, o.Request)
@@ -28,7 +28,7 @@ func (l *Local) Newcomer(o *env.Observation) Subject {
 
 // Resident returns the subject that a running VM is, when it may move.
 func (l *Local) Resident(c *env.Cluster, slot env.Slot) Subject {
-	s := Subject{Cluster: c, Request: c.VM(slot).Request, Prospects: lifetime.Prospects{MatePM: -1}}
+	s := Subject{Cluster: c, Request: c.VM(slot).Request, MatePM: -1}
 	if l.Fleet {
 		s.Watcher = l.Lifetimes.Watch(c)
 		s.Prospects = s.Watcher.Resident(slot)

@@ -1,6 +1,6 @@
 # From the root of the repository: docker build -f serve/deploy/Dockerfile -t vmsched .
 # No test builds this image.
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

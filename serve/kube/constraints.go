@@ -59,7 +59,7 @@ func (s Selector) Matcher() func(Node) bool {
 	affinity := &v1.Affinity{NodeAffinity: &v1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: parts.NodeAffinity}}
 	required := nodeaffinity.NewRequiredNodeAffinity(parts.NodeSelector, affinity)
 	return func(n Node) bool {
-		matches, _ := required.Match(&v1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}})
+		matches, _ := required.Match(&v1.Node{Name: n.Name, Labels: n.Labels})
 		_, repelled := corehelpers.FindMatchingUntoleratedTaint(klog.Logger{}, n.Taints, parts.Tolerations, nil, true)
 		return matches && !repelled
 	}

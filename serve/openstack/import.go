@@ -24,7 +24,7 @@ var resources = []struct {
 
 // Import reads a file of hosts and a file of instances.
 func Import(hostsPath, instancesPath string) (*inventory.Import, error) {
-	i := importer{Import: inventory.Import{Snapshot: inventory.Snapshot{Format: inventory.OpenStack}}, seen: map[string]bool{}}
+	i := importer{Format: inventory.OpenStack, seen: map[string]bool{}}
 	if err := sheet.Read(hostsPath, []string{"host", "vcpus", "memory_mb"}, i.hosts); err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ export class Selection {
   /** What the heat maps show: a resource or, after those, the decision. */
   measure = 0;
 
-  #box = el("input", { id: "pm", type: "text", placeholder: "follow", autocomplete: "off", oninput: () => this.pick(this.#box.value) });
+  #box = el("input", { id: "pm", type: "text", placeholder: "follow", autocomplete: /** @type {AutoFill} */ ("off"), oninput: () => this.pick(this.#box.value) });
   #unpin = link("Follow the decisions", () => {
     this.pick("");
     this.#box.focus();
