@@ -6,7 +6,6 @@ import (
 	"encoding/csv"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"testing"
 
@@ -48,8 +47,7 @@ func Shared(t testing.TB, name string) string {
 	if testing.Short() {
 		t.Skip("-short leaves out the real traces")
 	}
-	_, source, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(source), "..", "..", "..", "shared", name)
+	path := filepath.Join(checkout, "..", "shared", name)
 	if _, err := os.Stat(path); err != nil {
 		t.Skipf("needs ../shared/%s, which is not part of the repository", name)
 	}
@@ -110,3 +108,14 @@ func Must[T any](value T, err error) func(testing.TB) T {
 		return value
 	}
 }
+
+// checkout is the root of the module, found before any test changes its directory.
+var checkout = func() string {
+	dir, _ := os.Getwd() // without it, no real trace is found
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
