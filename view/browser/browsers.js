@@ -19,7 +19,7 @@ function find(variable, names) {
 /** Starts a headless Chromium or, if $VMSCHED_BROWSER says so, Firefox. */
 export function launch() {
   if (process.env.VMSCHED_BROWSER === "firefox") {
-    // This channel drives an ordinary Firefox. Playwright 1.66 sends a command that Firefox ESR 153 lacks.
+    // This channel drives an ordinary Firefox. From 1.65, Playwright sends a command that Firefox ESR 153 lacks.
     const executablePath = find("VMSCHED_FIREFOX", ["firefox-esr", "firefox"]);
     const firefoxUserPrefs = { "browser.sessionhistory.max_total_viewers": 0 }; // Playwright loses a page that Back restores from memory
     return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
