@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 }
 
 func process(dir string, more ...string) *exec.Cmd {
-	flags := configtest.Flags("train.steps=400000", "train.validations=20", "train.checkpoint_seconds=0.02")
+	flags := configtest.Flags("train.steps=400000", "train.validations=20", "train.checkpoint_seconds=0.2")
 	command := exec.Command(os.Args[0], slices.Concat([]string{"-config", "recovering", "-agent", "dqn", "-out", dir}, flags, more)...)
 	command.Env = append(os.Environ(), asCommand+"=1")
 	return command
