@@ -38,7 +38,7 @@ func TestKubeSchedulerPicksATopScoredNode(t *testing.T) {
 // checkAgreement has a real kube-scheduler place mixed pods on mixed nodes, and follows it with the rule.
 func checkAgreement(t *testing.T, setting baselines.Kubernetes, configuration string, pods int) {
 	const podsPerNode = 52 // 5,000 pods then take under 100 nodes, which kube-scheduler scores all of
-	const fewestNodes = 24 // on fewer, the way that ties fall may leave a pod with no node
+	const fewestNodes = 12 // on fewer, the way that ties fall may leave a pod with no node
 	plane, rng := kubetest.Start(t), rand.New(rand.NewPCG(1, uint64(pods)))
 	bindings := plane.Bindings()
 	layout := env.Layout{Nodes: 1}

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 }
 
 func process(dir string, more ...string) *exec.Cmd {
-	flags := configtest.Flags("train.steps=400000", "train.validations=20", "train.checkpoint_seconds=0.2")
+	flags := configtest.Flags("train.steps=400000", "train.validations=20")
 	command := exec.Command(os.Args[0], slices.Concat([]string{"-config", "recovering", "-agent", "dqn", "-out", dir}, flags, more)...)
 	command.Env = append(os.Environ(), asCommand+"=1")
 	return command
@@ -70,7 +70,7 @@ func TestARunSurvivesSignals(t *testing.T) {
 	t.Run("kill", func(t *testing.T) {
 		dir, random, kills := filepath.Join(t.TempDir(), "run"), rand.New(rand.NewPCG(1, 2)), 0
 		for ; ; kills++ {
-			command := process(dir, "-resume")
+			command := process(dir, "-resume", "-set", "train.checkpoint_seconds=0.02") // so that kills fall within checkpoints
 			var log strings.Builder
 			command.Stderr = &log
 			envtest.Must(0, command.Start())(t)
